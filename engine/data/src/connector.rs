@@ -1,0 +1,141 @@
+//! The interface between the runner and the world. The runner knows no more of a connector than this.
+//!
+//! Declaring an [`Input`] or an [`Output`] checks its options and touches nothing. Opening it gives one
+//! [`Reader`] or [`Writer`] to each worker.
+
+use std::sync::Arc;
+
+use crate::{Batch, Field, Options, Result, Type, Value};
+
+/// The time of an epoch, as users see it. Never negative.
+pub type Time = i64;
+
+/// The host's clock, in milliseconds since 1970.
+pub type Millis = i64;
+
+/// The connectors that a host has, by names such as `"csv"`.
+pub trait Connectors {
+    /// Reads its own options; the caller refuses what is left. `target` is the connector's first argument.
+    fn input(
+        &self,
+        kind: &str,
+        target: &Value,
+        options: &Options,
+        declared: Declared,
+    ) -> Result<Arc<dyn Input>>;
+
+    fn output(
+        &self,
+        kind: &str,
+        target: &Value,
+        options: &Options,
+        fields: &[Field],
+    ) -> Result<Arc<dyn Output>>;
+}
+
+/// The options that all inputs share.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    pub schema: Option<Vec<Field>>,
+    pub primary_key: Option<Vec<String>>,
+}
+
+/// Which changes an input makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Changes {
+    /// It only inserts.
+    Appends,
+    /// It also takes back its own records, with the same cells, origin and position, and on any worker.
+    Retracts,
+    /// Its records say whether they insert or delete. Without a key, a row is known by its content.
+    Edits,
+}
+
+#[derive(Clone, Debug)]
+pub struct Description {
+    /// For plans and messages. Never holds a secret.
+    pub label: String,
+    pub fields: Vec<Field>,
+    /// Further columns after `fields`, which a key can use but the table does not show.
+    pub hidden: Vec<Type>,
+    /// The primary key, as positions among `fields` and `hidden`. The core applies it, not the reader.
+    pub key: Option<Vec<usize>>,
+    pub changes: Changes,
+    /// Whether all its rows come at time 0.
+    pub once: bool,
+}
+
+/// A column that the plan wants from a reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// By position among `fields` and `hidden`.
+    Field(usize),
+    /// An id for each record, from where it stands in its source, whichever worker reads it.
+    Origin,
+    /// An int that grows from each record to the later ones. No two batches overlap in it.
+    Position,
+}
+
+pub trait Input: Send + Sync {
+    fn describe(&self) -> Description;
+
+    /// Roughly how many bytes it holds, so that small inputs can run first.
+    fn size_hint(&self) -> u64;
+
+    /// One reader per worker. Together they give each record once, with the columns `wanted`.
+    fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>>;
+}
+
+/// What a reader has for the next epoch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ready {
+    /// Rows with a time of their own. The least such time of all readers is the next epoch.
+    At(Time),
+    /// Rows that join whichever epoch comes next.
+    Now,
+    /// Nothing yet. It is asked again by that time, or when the host wakes the workers.
+    Idle(Option<Millis>),
+    Ended,
+}
+
+/// A record that could not be read. The run's `onError` decides what follows.
+#[derive(Clone, Debug)]
+pub struct Reject {
+    /// Names the source, the position and the column.
+    pub message: String,
+    pub record: String,
+}
+
+pub trait Reader: Send {
+    /// Asked before each epoch, on every worker. Never waits for data.
+    fn poll(&mut self, now: Millis) -> Result<Ready>;
+
+    /// The next batch of the epoch that the last `poll` announced, until there is none. It is called
+    /// only after `Ready::Now`, or after `Ready::At` with the epoch's time.
+    fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>>;
+}
+
+pub trait Output: Send + Sync {
+    /// For plans and messages. Never holds a secret.
+    fn label(&self) -> String;
+
+    /// Whether batches carry the row ids, after the table's columns.
+    fn wants_ids(&self) -> bool;
+
+    /// Whether all rows go to the first worker, which then has the only writer.
+    fn gathers(&self) -> bool;
+
+    fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>>;
+}
+
+/// Gets each epoch's consolidated changes, those of one id on one worker and deletions first.
+/// A writer that is dropped without a `commit` must leave nothing of that epoch behind.
+pub trait Writer: Send {
+    fn write(&mut self, batch: &Batch, time: Time) -> Result<()>;
+
+    /// Publishes the epoch. Called for every epoch, and on all workers before any starts the next.
+    fn commit(&mut self, time: Time) -> Result<()>;
+
+    /// The run has ended well.
+    fn finish(&mut self) -> Result<()>;
+}
