@@ -1,0 +1,81 @@
+//! The connectors that every host has, by name.
+
+use std::sync::Arc;
+
+use rillway_data::connector::{Connectors, Declared, Input, Output, Time, Writer};
+use rillway_data::{Batch, Field, Options, Result, Value, bail};
+
+use crate::Files;
+use crate::inline::Inline;
+
+/// Serves one run, whose outputs it keeps from overwriting its inputs or each other.
+pub struct Builtin {}
+
+impl Builtin {
+    pub fn new(_files: Option<Arc<dyn Files>>) -> Builtin {
+        Builtin {}
+    }
+}
+
+impl Connectors for Builtin {
+    fn input(
+        &self,
+        kind: &str,
+        target: &Value,
+        _options: &Options,
+        declared: Declared,
+    ) -> Result<Arc<dyn Input>> {
+        match kind {
+            "markdown" => Ok(Arc::new(Inline::markdown(target, declared)?)),
+            "rows" => Ok(Arc::new(Inline::rows(target, declared)?)),
+            _ => bail!("this host has no {kind} connector"),
+        }
+    }
+
+    fn output(
+        &self,
+        kind: &str,
+        _target: &Value,
+        _options: &Options,
+        _fields: &[Field],
+    ) -> Result<Arc<dyn Output>> {
+        match kind {
+            "null" => Ok(Arc::new(Discard)),
+            _ => bail!("this host has no {kind} connector"),
+        }
+    }
+}
+
+struct Discard;
+
+impl Output for Discard {
+    fn label(&self) -> String {
+        "null".into()
+    }
+
+    fn wants_ids(&self) -> bool {
+        false
+    }
+
+    fn gathers(&self) -> bool {
+        false
+    }
+
+    fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>> {
+        Ok((0..writers).map(|_| Box::new(Discard) as Box<dyn Writer>).collect())
+    }
+}
+
+impl Writer for Discard {
+    fn write(&mut self, _: &Batch, _: Time) -> Result<()> {
+        Ok(())
+    }
+
+    fn commit(&mut self, _: Time) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+}

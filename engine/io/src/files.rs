@@ -1,0 +1,51 @@
+//! All that the file connectors need of their host. Paths are the user's, with `/` between the parts.
+
+use std::io;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Folder,
+    /// A pipe, a terminal or a device: it can be written, but not cut short.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stat {
+    pub kind: FileKind,
+    /// The device and the inode: equal under all names of one file.
+    pub identity: (u64, u64),
+    pub size: u64,
+    /// In nanoseconds since 1970.
+    pub modified: i64,
+}
+
+pub trait Files: Send + Sync {
+    /// Follows links. `None` if nothing is there.
+    fn stat(&self, path: &str) -> io::Result<Option<Stat>>;
+
+    /// The names in a folder, in any order.
+    fn list(&self, folder: &str) -> io::Result<Vec<String>>;
+
+    /// The absolute path, without links, of something that exists.
+    fn real_path(&self, path: &str) -> io::Result<String>;
+
+    /// Opens a file for reading.
+    fn open(&self, path: &str) -> io::Result<Box<dyn File>>;
+
+    /// Opens a file for appending and leaves it as it is. Makes it, and its folders, if they are missing.
+    fn create(&self, path: &str) -> io::Result<Box<dyn File>>;
+}
+
+/// An open file, which dropping closes.
+pub trait File: Send + Sync {
+    fn stat(&self) -> io::Result<Stat>;
+
+    /// Reads some bytes, and none only at the end.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
+
+    /// Writes all of `bytes` at the end.
+    fn append(&self, bytes: &[u8]) -> io::Result<()>;
+
+    fn truncate(&self, size: u64) -> io::Result<()>;
+}
