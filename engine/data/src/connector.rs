@@ -49,6 +49,8 @@ pub enum Changes {
     Retracts,
     /// Its records say whether they insert or delete. Without a key, a row is known by its content.
     Edits,
+    /// It has a key, and a deletion removes whichever row has that key, whatever its other cells.
+    Upserts,
 }
 
 #[derive(Clone, Debug)]
