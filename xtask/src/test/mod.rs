@@ -1,0 +1,52 @@
+//! `cargo xtask test`: runs every step, even after one fails, and ends with the counts.
+
+mod examples;
+mod lint;
+mod suites;
+mod tally;
+
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use tally::Tally;
+
+type Step = (&'static str, fn(&mut Tally) -> Result<()>);
+
+const STEPS: &[Step] = &[
+    ("rustfmt", lint::rustfmt),
+    ("clippy", lint::clippy),
+    ("clippy-wasm", lint::clippy_wasm),
+    ("eslint", lint::eslint),
+    ("tsc", lint::tsc),
+    ("ruff", lint::ruff),
+    ("mypy", lint::mypy),
+    ("rust", suites::rust),
+    ("conformance", suites::conformance),
+    ("conformance-node", suites::conformance_in_node),
+    ("examples", examples::examples),
+    ("docs", examples::docs),
+];
+
+pub fn run(names: &[String]) -> Result<()> {
+    if let Some(unknown) = names.iter().find(|name| STEPS.iter().all(|(step, _)| step != name)) {
+        let steps: Vec<_> = STEPS.iter().map(|(name, _)| *name).collect();
+        bail!("no step is named {unknown}; there are {}", steps.join(", "));
+    }
+    let (mut total, mut lines) = (Tally::default(), Vec::new());
+    for (name, step) in STEPS.iter().filter(|(step, _)| names.is_empty() || names.iter().any(|n| n == step)) {
+        println!("\n== {name}");
+        let (mut tally, start) = (Tally::default(), Instant::now());
+        let outcome = step(&mut tally).inspect_err(|error| println!("{name}: {error:#}"));
+        tally.failed = tally.failed.max(usize::from(outcome.is_err()));
+        let verdict = if tally.failed == 0 { "ok" } else { "FAILED" };
+        let tests =
+            if tally.passed == 0 { String::new() } else { format!("{} tests", tally.passed + tally.failed) };
+        lines.push(format!("{name:<18}{verdict:<8}{:>5} s  {tests}", start.elapsed().as_secs()));
+        total += tally;
+    }
+    println!("\n{}\n\n{total}", lines.join("\n"));
+    if total.failed > 0 {
+        std::process::exit(1);
+    }
+    Ok(())
+}
