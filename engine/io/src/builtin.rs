@@ -6,14 +6,26 @@ use rillway_data::connector::{Connectors, Declared, Input, Output, Time, Writer}
 use rillway_data::{Batch, Field, Options, Result, Value, bail};
 
 use crate::Files;
+use crate::claims::Claims;
 use crate::inline::Inline;
+use crate::sink::FileOutput;
+use crate::source::FileInput;
 
 /// Serves one run, whose outputs it keeps from overwriting its inputs or each other.
-pub struct Builtin {}
+pub struct Builtin {
+    files: Option<Arc<dyn Files>>,
+    claims: Arc<Claims>,
+}
 
 impl Builtin {
-    pub fn new(_files: Option<Arc<dyn Files>>) -> Builtin {
-        Builtin {}
+    pub fn new(files: Option<Arc<dyn Files>>) -> Builtin {
+        Builtin { files, claims: Arc::default() }
+    }
+
+    fn files(&self, kind: &str) -> Result<Arc<dyn Files>> {
+        self.files
+            .clone()
+            .ok_or_else(|| format!("this host has no files, so it has no {kind} connector").into())
     }
 }
 
@@ -22,12 +34,20 @@ impl Connectors for Builtin {
         &self,
         kind: &str,
         target: &Value,
-        _options: &Options,
+        options: &Options,
         declared: Declared,
     ) -> Result<Arc<dyn Input>> {
         match kind {
             "markdown" => Ok(Arc::new(Inline::markdown(target, declared)?)),
             "rows" => Ok(Arc::new(Inline::rows(target, declared)?)),
+            "csv" | "jsonlines" | "plaintext" => Ok(Arc::new(FileInput::new(
+                kind,
+                target,
+                options,
+                declared,
+                self.files(kind)?,
+                self.claims.clone(),
+            )?)),
             _ => bail!("this host has no {kind} connector"),
         }
     }
@@ -35,12 +55,20 @@ impl Connectors for Builtin {
     fn output(
         &self,
         kind: &str,
-        _target: &Value,
-        _options: &Options,
-        _fields: &[Field],
+        target: &Value,
+        options: &Options,
+        fields: &[Field],
     ) -> Result<Arc<dyn Output>> {
         match kind {
             "null" => Ok(Arc::new(Discard)),
+            "csv" | "jsonlines" | "plaintext" => Ok(Arc::new(FileOutput::new(
+                kind,
+                target,
+                options,
+                fields,
+                self.files(kind)?,
+                self.claims.clone(),
+            )?)),
             _ => bail!("this host has no {kind} connector"),
         }
     }

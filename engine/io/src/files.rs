@@ -2,6 +2,8 @@
 
 use std::io;
 
+use rillway_data::{Error, Result, Value, bail};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     File,
@@ -48,4 +50,19 @@ pub trait File: Send + Sync {
     fn append(&self, bytes: &[u8]) -> io::Result<()>;
 
     fn truncate(&self, size: u64) -> io::Result<()>;
+}
+
+pub(crate) fn path(target: &Value) -> Result<String> {
+    match target.as_str() {
+        Some(path) if !path.is_empty() => Ok(path.into()),
+        _ => bail!("expected a path, got {target}"),
+    }
+}
+
+pub(crate) fn is_gzip(path: &str) -> bool {
+    path.ends_with(".gz") || path.ends_with(".GZ")
+}
+
+pub(crate) fn failed<'a>(verb: &'a str, path: &'a str) -> impl Fn(io::Error) -> Error + 'a {
+    move |error| Error::new(format!("cannot {verb} {path}: {error}"))
 }

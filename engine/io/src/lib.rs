@@ -2,9 +2,16 @@
 
 mod builtin;
 pub mod cell;
+mod claims;
+pub mod encode;
 mod files;
 mod inline;
+pub mod parse;
 pub mod print;
+mod sink;
+mod source;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use builtin::Builtin;
 pub use files::{File, FileKind, Files, Stat};
@@ -18,4 +25,16 @@ pub fn key_positions(fields: &[Field], key: &[String]) -> Result<Vec<usize>> {
     key.iter()
         .map(|name| names().position(|other| other == name).ok_or_else(|| missing(name).into()))
         .collect()
+}
+
+/// Spins briefly first: these locks are held for microseconds, less than falling asleep takes.
+/// A panic elsewhere ends the run with its own message, so poison is ignored.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    for _ in 0..200 {
+        if let Ok(guard) = mutex.try_lock() {
+            return guard;
+        }
+        (0..8).for_each(|_| std::hint::spin_loop());
+    }
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,140 @@
+//! The records of a CSV file, below its header.
+//!
+//! An empty cell is null, and `""` is the empty string. Rows that hold nothing are skipped.
+
+use std::borrow::Cow;
+
+use rillway_data::{Column, Result, Type, Value, bail};
+
+use super::columns::{self, Notation, Span};
+use super::{Fault, Parsed, Slot, count_lines, scan, utf8};
+use crate::cell::{self, Decimal, Spelling};
+use crate::encode::looks_like_formula;
+
+#[derive(Debug)]
+pub struct Csv {
+    pub delimiter: u8,
+    /// The slots' names, each at its place in the header.
+    pub places: Vec<(String, usize)>,
+    /// The cells of the header up to its last name, and all of them.
+    pub named: usize,
+    pub width: usize,
+    pub spelling: Spelling,
+    pub escape_formulas: bool,
+}
+
+impl Csv {
+    pub(super) fn parse(&self, slots: &[Slot], text: &[u8]) -> Parsed {
+        let starts = scan::cell_starts(text, self.delimiter);
+        let mut parsed = Parsed::default();
+        // For each row, the number of its first cell.
+        let firsts = self.regular_rows(text, &starts, &mut parsed);
+        let firsts = firsts.unwrap_or_else(|| self.any_rows(text, &starts, &mut parsed));
+        let mut bad = Vec::new();
+        for slot in slots {
+            parsed.columns.push(match self.places.iter().find(|(name, _)| *name == slot.field.name) {
+                Some(&(_, place)) => {
+                    let may_end_line = place + 1 >= self.named;
+                    let span = |&first: &u32| cell(text, &starts, first as usize + place, may_end_line);
+                    columns::read(self, slot, text, firsts.iter().map(span), &mut bad)
+                }
+                None => {
+                    Column::repeat(&slot.field.ty, &slot.default.clone().unwrap_or_default(), firsts.len())
+                }
+            });
+        }
+        parsed.without(bad, |row| {
+            let starts = &starts[firsts[row] as usize..];
+            let end = starts[1..].iter().find(|&&start| text[start as usize - 1] == b'\n');
+            &text[starts[0] as usize..*end.unwrap_or(&starts[0]) as usize]
+        })
+    }
+
+    /// The usual case: each line is a record as wide as the header, and starts with something.
+    fn regular_rows(&self, text: &[u8], starts: &[u32], parsed: &mut Parsed) -> Option<Vec<u32>> {
+        let (rows, width) = (count_lines(text), self.width);
+        let is_regular = |row: usize| {
+            let record = &text[starts[row * width] as usize..starts[(row + 1) * width] as usize];
+            record.last() == Some(&b'\n') && !self.is_blank(record)
+        };
+        (starts.len() == rows * width + 1 && (0..rows).all(is_regular)).then(|| {
+            parsed.lines = (0..rows as u32).collect();
+            (0..rows as u32).map(|row| row * width as u32).collect()
+        })
+    }
+
+    #[inline(always)]
+    fn is_blank(&self, record: &[u8]) -> bool {
+        record.iter().all(|&byte| byte == self.delimiter || byte.is_ascii_whitespace())
+    }
+
+    fn any_rows(&self, text: &[u8], starts: &[u32], parsed: &mut Parsed) -> Vec<u32> {
+        let (mut firsts, mut first, mut line) = (Vec::new(), 0, 0);
+        for next in (1..starts.len()).filter(|&next| text[starts[next] as usize - 1] == b'\n') {
+            let (record, cells) = (&text[starts[first] as usize..starts[next] as usize], next - first);
+            let surplus = &text[starts[next.min(first + self.width)] as usize..starts[next] as usize];
+            if !self.is_blank(record) {
+                if cells >= self.named && self.is_blank(surplus) {
+                    firsts.push(first as u32);
+                    parsed.lines.push(line);
+                } else {
+                    let message = format!("the record has {cells} cells, but the header has {}", self.named);
+                    parsed.faults.push(Fault::new(line, None, message, record));
+                }
+            }
+            line += count_lines(record) as u32;
+            first = next;
+        }
+        let rest = &text[starts[first] as usize..];
+        if !rest.is_empty() {
+            parsed.faults.push(Fault::new(line, None, "a quote is never closed".into(), rest));
+        }
+        firsts
+    }
+}
+
+#[inline(always)]
+pub(super) fn cell(text: &[u8], starts: &[u32], number: usize, may_end_line: bool) -> Span {
+    let (start, end) = (starts[number], starts[number + 1] - 1);
+    let has_return =
+        may_end_line && end > start && text[end as usize - 1] == b'\r' && text[end as usize] == b'\n';
+    Span { start, end: end - u32::from(has_return) }
+}
+
+pub(super) fn unquote(cell: &str, escape_formulas: bool) -> Result<Cow<'_, str>> {
+    let Some(rest) = cell.strip_prefix('"') else { return Ok(cell.into()) };
+    let inner = rest.trim_ascii_end().strip_suffix('"');
+    let Some(inner) = inner.filter(|inner| inner.split("\"\"").all(|part| !part.contains('"'))) else {
+        bail!("text follows the closing quote of {}; write a quote inside quotes twice", Value::from(cell));
+    };
+    let inner =
+        inner.strip_prefix('\'').filter(|rest| escape_formulas && looks_like_formula(rest)).unwrap_or(inner);
+    Ok(if inner.contains('"') { inner.replace("\"\"", "\"").into() } else { inner.into() })
+}
+
+impl Notation for Csv {
+    #[inline(always)]
+    fn verbatim(&self, text: &[u8], span: Span) -> Option<Span> {
+        match &text[span.range()] {
+            [] | [b'"', b'\'', ..] => None,
+            [b'"', inner @ .., b'"'] if !inner.contains(&b'"') => Some(span.inner()),
+            [b'"', ..] => None,
+            _ => Some(span),
+        }
+    }
+
+    fn value(&self, slot: &Slot, cell: &[u8]) -> Result<Value> {
+        let (ty, text) = (&slot.field.ty, unquote(utf8(cell)?, self.escape_formulas)?);
+        let may_be_empty = matches!(ty.required(), Type::String | Type::Bytes);
+        let is_missing = if may_be_empty { cell.is_empty() } else { text.trim().is_empty() };
+        match &slot.default {
+            Some(default) if is_missing => Ok(default.clone()),
+            None if is_missing && ty.admits_null() => Ok(Value::Null),
+            _ => cell::parse(ty, &text, self.spelling),
+        }
+    }
+
+    fn decimal(&self) -> Decimal {
+        self.spelling.decimal
+    }
+}

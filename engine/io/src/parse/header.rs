@@ -1,0 +1,146 @@
+//! Finds a CSV file's header, and with it the delimiter, by looking for the schema's names.
+
+use rillway_data::{Options, Result, Value, bail, nearest};
+
+use super::csv::{self, Csv};
+use super::{Slot, scan};
+use crate::cell::{Decimal, Spelling};
+use crate::encode;
+
+/// How many lines of titles may stand above the header without `skipRows`.
+const TITLE_LINES: usize = 20;
+
+/// What the user said of a CSV source.
+#[derive(Clone, Debug)]
+pub struct Dialect {
+    delimiter: Option<u8>,
+    decimal: Option<Decimal>,
+    day_first: Option<bool>,
+    skip_rows: Option<usize>,
+    escape_formulas: bool,
+}
+
+pub enum Search {
+    /// With the offset of the first record.
+    Found(Csv, usize),
+    /// More lines may still bring it. Holds what to say if none come, unless the file is blank.
+    Pending(Option<String>),
+}
+
+impl Dialect {
+    pub fn new(options: &Options) -> Result<Dialect> {
+        Ok(Dialect {
+            delimiter: encode::delimiter(options)?,
+            decimal: options.choice("decimal", &[(".", Decimal::Point), (",", Decimal::Comma)])?,
+            day_first: options.choice("dateOrder", &[("dmy", true), ("mdy", false)])?,
+            skip_rows: options.count("skipRows", 0)?,
+            escape_formulas: options.flag("escapeFormulas")?.unwrap_or(true),
+        })
+    }
+
+    /// Searches the start of a file. `complete` says that no more of it is there for now.
+    pub fn search(&self, slots: &[Slot], text: &[u8], complete: bool) -> Result<Search> {
+        let usual = if self.decimal == Some(Decimal::Comma) { b";,\t|" } else { b",;\t|" };
+        let delimiters = self.delimiter.as_ref().map_or(&usual[..], std::slice::from_ref);
+        let most = if self.skip_rows.is_some() { 1 } else { TITLE_LINES + 1 };
+        let mut lines = text.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        let mut start: usize = lines.by_ref().take(self.skip_rows.unwrap_or(0)).map(<[u8]>::len).sum();
+        let mut best: Option<(usize, Vec<String>)> = None;
+        let mut tried = 0;
+        for line in lines {
+            let at = start;
+            start += line.len();
+            if line.iter().all(|byte| byte.is_ascii_whitespace() || delimiters.contains(byte)) {
+                continue;
+            }
+            for &delimiter in delimiters {
+                let Some((names, end)) = self.names(&text[at..], delimiter) else { continue };
+                let is_named = |slot: &&Slot| !places_of(slot, &names).is_empty();
+                let found = slots.iter().filter(is_named).count();
+                if found > 0 && slots.iter().all(|slot| is_named(&slot) || slot.default.is_some()) {
+                    return Ok(Search::Found(self.layout(slots, &names, delimiter)?, at + end));
+                }
+                if best
+                    .as_ref()
+                    .is_none_or(|best| found > best.0 || (tried == 0 && names.len() > best.1.len()))
+                {
+                    best = Some((found, names));
+                }
+            }
+            tried += 1;
+            if tried == most || best.as_ref().is_some_and(|best| 2 * best.0 > slots.len()) {
+                tried = most;
+                break;
+            }
+        }
+        let complaint = (tried > 0).then(|| missing(slots, &best.unwrap_or_default().1));
+        match complaint {
+            Some(message) if tried == most || (complete && tried > 1) => Err(message.into()),
+            complaint => Ok(Search::Pending(complaint)),
+        }
+    }
+
+    /// The cells of the first record, and where it ends.
+    fn names(&self, text: &[u8], delimiter: u8) -> Option<(Vec<String>, usize)> {
+        let starts = scan::cell_starts(text, delimiter);
+        let cells = 1 + starts[1..].iter().position(|&start| text[start as usize - 1] == b'\n')?;
+        let name = |number| {
+            let cell = String::from_utf8_lossy(&text[csv::cell(text, &starts, number, true).range()]);
+            csv::unquote(&cell, self.escape_formulas).unwrap_or((*cell).into()).into_owned()
+        };
+        Some(((0..cells).map(name).collect(), starts[cells] as usize))
+    }
+
+    fn layout(&self, slots: &[Slot], names: &[String], delimiter: u8) -> Result<Csv> {
+        let mut places: Vec<(String, usize)> = Vec::new();
+        for slot in slots {
+            let name = &slot.field.name;
+            match places_of(slot, names)[..] {
+                [] => {}
+                [place] => match places.iter().find(|other| other.1 == place) {
+                    Some((other, _)) => {
+                        bail!("the header has one column for both \"{other}\" and \"{name}\"")
+                    }
+                    None => places.push((name.clone(), place)),
+                },
+                _ => bail!("the header has more than one column \"{name}\""),
+            }
+        }
+        // Semicolons are the habit where commas mark decimals.
+        let likely = if delimiter == b';' { Decimal::Unknown } else { Decimal::LikelyPoint };
+        let last_name = names.iter().rposition(|name| !name.trim().is_empty());
+        Ok(Csv {
+            delimiter,
+            named: 1 + places.iter().map(|place| place.1).chain(last_name).max().unwrap_or(0),
+            places,
+            width: names.len(),
+            spelling: Spelling { decimal: self.decimal.unwrap_or(likely), day_first: self.day_first },
+            escape_formulas: self.escape_formulas,
+        })
+    }
+}
+
+/// The columns with exactly the slot's name, or else those that differ in case, spaces, `_` and `-`.
+fn places_of(slot: &Slot, names: &[String]) -> Vec<usize> {
+    fn fold(name: &str) -> impl Iterator<Item = char> {
+        name.chars().filter(|c| !c.is_whitespace() && !"_-\"".contains(*c)).flat_map(char::to_lowercase)
+    }
+    let wanted = &slot.field.name;
+    let exact = names.contains(wanted);
+    let is_it = |name: &String| if exact { name == wanted } else { fold(name).eq(fold(wanted)) };
+    (0..names.len()).filter(|&place| is_it(&names[place])).collect()
+}
+
+fn missing(slots: &[Slot], names: &[String]) -> String {
+    let lacks = |slot: &&Slot| places_of(slot, names).is_empty();
+    let slot = slots.iter().filter(lacks).min_by_key(|slot| slot.default.is_some());
+    let name = slot.map_or("", |slot| &slot.field.name);
+    let shown = Value::List(names.iter().map(|name| name.as_str().into()).collect());
+    let hint = nearest(name, names.iter().map(String::as_str).filter(|name| name.len() < 200));
+    let hint = if hint.starts_with("did") {
+        &hint
+    } else {
+        "see the options delimiter, skipRows, encoding and defaults"
+    };
+    format!("the header {shown} has no column \"{name}\"; {hint}")
+}

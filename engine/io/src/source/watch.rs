@@ -1,0 +1,265 @@
+//! Follows the files of one input, and supplies their new records and those that must be taken back.
+//!
+//! A file is known by its identity, so a renamed one is not read again. It has grown if it still starts
+//! with what was read; otherwise it was replaced. Each look at the files fixes how far they are read,
+//! so a replacement is taken back and read in one epoch.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use rillway_data::connector::{Changes, Millis, Ready, Reject};
+use rillway_data::{Id, Result, bail};
+
+use super::piece::Piece;
+use super::records::Records;
+use super::{Pattern, Settings};
+use crate::files::{failed, is_gzip};
+use crate::{File, FileKind, Stat};
+
+/// Up to this size a file is compared whole at each change. A larger one that grows is compared
+/// at its end at once, and whole at this many bytes per millisecond that passes.
+const SMALL: u64 = 1 << 20;
+const COMPARED_PER_MILLI: u64 = 20_000;
+/// With `appendOnly`: how many files stay open, and how long one is still read after it was rotated away.
+const KEPT_OPEN: usize = 64;
+const LINGER: Millis = 5_000;
+
+struct Followed {
+    path: Arc<str>,
+    stat: Stat,
+    origin: Id,
+    records: Records,
+    handle: Option<Box<dyn File>>,
+    /// What was read, if it may have to be taken back.
+    kept: Vec<Piece>,
+    /// When to compare it whole. That also catches a rewrite within one tick of the file system's clock.
+    compare_at: Option<Millis>,
+    /// When it was last found, or seen to grow.
+    seen_at: Millis,
+    is_broken: bool,
+}
+
+pub struct Watch {
+    settings: Arc<Settings>,
+    pattern: Pattern,
+    /// Oldest first.
+    followed: Vec<Followed>,
+    /// What the last look left to do: pieces to take back, then numbers among `followed`.
+    retractions: VecDeque<Piece>,
+    unread: VecDeque<usize>,
+    /// How many files have had each path, so that their records have different ids.
+    generations: BTreeMap<String, u64>,
+    position: i64,
+    next_look: Millis,
+}
+
+impl Watch {
+    pub fn new(settings: Arc<Settings>, pattern: Pattern) -> Result<Watch> {
+        let found = pattern.find(&*settings.files)?;
+        if settings.watches && found.iter().any(|(_, stat)| stat.kind == FileKind::Other) {
+            bail!("cannot watch {}, which is no ordinary file; read it with mode: \"static\"", pattern.given);
+        }
+        if !settings.watches && found.is_empty() && pattern.is_glob() {
+            bail!("cannot read {}: no file matches", pattern.given);
+        }
+        let mut watch = Watch {
+            settings,
+            pattern,
+            followed: Vec::new(),
+            retractions: VecDeque::new(),
+            unread: VecDeque::new(),
+            generations: BTreeMap::new(),
+            position: 0,
+            next_look: Millis::MIN,
+        };
+        if !watch.settings.watches {
+            found.into_iter().for_each(|(path, stat)| watch.follow(path, stat, None, 0));
+        }
+        Ok(watch)
+    }
+
+    /// What to say when nothing is left to supply.
+    pub fn idle(&self) -> Ready {
+        if self.settings.watches { Ready::Idle(Some(self.next_look)) } else { Ready::Ended }
+    }
+
+    fn follow(&mut self, path: String, stat: Stat, origin: Option<Id>, now: Millis) {
+        let origin = origin.unwrap_or_else(|| {
+            let generation = self.generations.entry(path.clone()).or_default();
+            *generation += 1;
+            Id::of(&[path.as_str().into()]).child(*generation)
+        });
+        self.unread.push_back(self.followed.len());
+        self.followed.push(Followed {
+            records: Records::new(&self.settings, is_gzip(&path)),
+            path: path.into(),
+            stat,
+            origin,
+            handle: None,
+            kept: Vec::new(),
+            compare_at: Some(compare_time(stat, now)),
+            seen_at: now,
+            is_broken: false,
+        });
+    }
+
+    /// Looks for changes, if it is time to. Everything from the last look must have been supplied.
+    pub fn look(&mut self, now: Millis) -> Result<()> {
+        if !self.settings.watches || now < self.next_look {
+            return Ok(());
+        }
+        let settings = self.settings.clone();
+        let found = self.pattern.find(&*settings.files)?;
+        // Many files take longer to look at, and an idle run should cost next to nothing.
+        self.next_look = now.saturating_add(settings.autocommit.unwrap_or(50.max(found.len() as Millis / 2)));
+        let mut unclaimed: BTreeMap<_, _> = found.iter().map(|entry| (entry.1.identity, entry)).collect();
+        let mut old = std::mem::take(&mut self.followed);
+        let same: Vec<_> = old.iter().map(|file| unclaimed.remove(&file.stat.identity)).collect();
+        let mut by_path: BTreeMap<&str, _> =
+            unclaimed.into_values().map(|entry| (&*entry.0, entry)).collect();
+        let mut freed = BTreeMap::new();
+        let mut open = old.iter().filter(|file| file.handle.is_some()).count();
+        for (mut file, same) in old.drain(..).zip(same) {
+            let (before, tail) = (file.stat, same.is_none().then(|| file.unread_tail()).flatten());
+            let successor = same.or_else(|| by_path.get(&*file.path).copied().filter(|_| tail.is_none()));
+            match successor {
+                Some((path, stat)) if file.continues_in(&settings, path, *stat, now)? => {
+                    by_path.remove(&**path);
+                }
+                _ if settings.append_only
+                    && same.is_none()
+                    && (tail.is_some() || now < file.seen_at + LINGER) =>
+                {
+                    (file.stat, file.seen_at) = tail.map_or((file.stat, file.seen_at), |stat| (stat, now));
+                }
+                _ => {
+                    by_path.extend(same.map(|entry| (&*entry.0, entry)));
+                    if settings.changes() == Changes::Retracts {
+                        self.retractions
+                            .extend(file.kept.into_iter().map(|piece| Piece { sign: -1, ..piece }));
+                        // Its successor takes over its ids, so that the rows which stay do not change.
+                        freed.insert(file.path, file.origin);
+                    } else if !settings.append_only && file.records.bytes.raw.offset > 0 {
+                        bail!(
+                            "{} was replaced or deleted, but recorded changes cannot be taken back; set appendOnly to read on",
+                            file.path
+                        );
+                    }
+                    continue;
+                }
+            }
+            if file.stat != before {
+                self.unread.push_back(self.followed.len());
+            } else if open > KEPT_OPEN && file.handle.take().is_some() {
+                open -= 1;
+            }
+            self.followed.push(file);
+        }
+        for (path, stat) in found.iter().filter(|(path, _)| by_path.contains_key(&**path)) {
+            self.follow(path.clone(), *stat, freed.remove(&**path), now);
+        }
+        Ok(())
+    }
+
+    /// The next piece of the last look. A file that cannot be read is rejected from there on.
+    pub fn supply(&mut self, rejects: &mut Vec<Reject>) -> Option<Piece> {
+        if let Some(piece) = self.retractions.pop_front() {
+            return Some(piece);
+        }
+        while let Some(&number) = self.unread.front() {
+            let file = &mut self.followed[number];
+            match file.read(&self.settings, self.position) {
+                Ok(Some(piece)) => {
+                    self.position += piece.block.lines as i64;
+                    return Some(piece);
+                }
+                Ok(None) => {}
+                Err(error) => {
+                    file.is_broken = true;
+                    let message = format!("{}, line {}: {error}", file.path, file.records.line);
+                    rejects.push(Reject { message, record: String::new() });
+                }
+            }
+            self.unread.pop_front();
+            if !(self.settings.watches && self.settings.append_only && self.unread.len() < KEPT_OPEN) {
+                file.handle = None;
+            }
+        }
+        None
+    }
+}
+
+fn compare_time(stat: Stat, now: Millis) -> Millis {
+    now + 20 + (stat.size / COMPARED_PER_MILLI) as Millis
+}
+
+impl Followed {
+    /// How it stands now, if it is still open and has more than was read.
+    fn unread_tail(&self) -> Option<Stat> {
+        let stat = self.handle.as_ref()?.stat().ok()?;
+        (!self.is_broken && stat.size > self.records.bytes.raw.offset).then_some(stat)
+    }
+
+    /// Whether the file at `path` starts with what was read. If so, that is this file from now on.
+    fn continues_in(&mut self, settings: &Settings, path: &str, stat: Stat, now: Millis) -> Result<bool> {
+        let (raw, is_due) = (&self.records.bytes.raw, self.compare_at.is_some_and(|time| time <= now));
+        let is_changed = stat != self.stat;
+        let is_unstarted = raw.offset == 0 && (stat.identity != self.stat.identity || self.is_broken);
+        if is_changed && (is_unstarted || (self.is_broken && !settings.append_only)) {
+            return Ok(false);
+        }
+        if (is_changed || is_due) && raw.offset > 0 {
+            let has_grown = stat.identity == self.stat.identity && stat.size > self.stat.size;
+            let thorough = is_due || !has_grown || raw.offset <= SMALL;
+            match settings.files.open(path).and_then(|file| raw.is_start_of(&*file, thorough)) {
+                Ok(true) => {}
+                Ok(false) => return Ok(false),
+                // It has moved since it was found. The next look tells where.
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(true),
+                Err(error) => return Err(failed("read", path)(error)),
+            }
+        }
+        self.compare_at = self.compare_at.filter(|_| !is_due).or(is_changed.then(|| compare_time(stat, now)));
+        if stat.identity != self.stat.identity {
+            self.handle = None;
+        }
+        if *self.path != *path {
+            self.path = path.into();
+        }
+        (self.stat, self.seen_at) = (stat, now);
+        Ok(true)
+    }
+
+    fn read(&mut self, settings: &Settings, position: i64) -> Result<Option<Piece>> {
+        if self.is_broken {
+            return Ok(None);
+        }
+        let handle = match &mut self.handle {
+            Some(handle) => handle,
+            none => match settings.files.open(&self.path).and_then(|file| Ok((file.stat()?, file))) {
+                Ok((stat, file)) if stat.identity == self.stat.identity || !settings.watches => {
+                    none.insert(file)
+                }
+                Err(error) if error.kind() != ErrorKind::NotFound || !settings.watches => bail!("{error}"),
+                // It has moved since it was found. This makes the next look see a change.
+                _ => {
+                    self.stat.modified = i64::MIN;
+                    return Ok(None);
+                }
+            },
+        };
+        let limit = if settings.watches { self.stat.size } else { u64::MAX };
+        let Some(mut block) = self.records.next(settings, &**handle, limit)? else { return Ok(None) };
+        let keeps = settings.changes() == Changes::Retracts;
+        if keeps {
+            block.text.shrink_to_fit();
+            block.starts = None;
+        }
+        let (range, line, path) = (0..block.text.len(), block.line, self.path.clone());
+        let piece =
+            Piece { block: Arc::new(block), range, path, origin: self.origin, line, position, sign: 1 };
+        self.kept.extend(keeps.then(|| piece.clone()));
+        Ok(Some(piece))
+    }
+}
