@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rillway_data::{Column, Data, Mark, Result, Texts, Type, Value};
 
-use super::{BadCell, Slot, digits};
+use super::digits::{self, Packed};
+use super::{BadCell, Slot};
 use crate::cell::Decimal;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,42 +54,82 @@ pub fn read<'a>(
     notation: &impl Notation,
     slot: &'a Slot,
     text: &[u8],
-    spans: impl ExactSizeIterator<Item = Span> + Clone,
+    spans: &[Span],
     bad: &mut Vec<BadCell<'a>>,
 ) -> Column {
     let mut rest = Rest { notation, slot, text, rows: spans.len(), marks: Vec::new(), bad };
     let decimal = notation.decimal();
     let data = match slot.field.ty.required() {
-        Type::Int => Data::Int(rest.fill(spans, |span| digits::int(text, span), Value::as_int)),
+        Type::Int => {
+            let (packed, others) = plain_cells(spans, move |span| Packed::int(text, span));
+            let cells = packed.into_iter().map(Packed::to_int).collect();
+            Data::Int(rest.complete(cells, others, |span| digits::int(text, span), Value::as_int))
+        }
         Type::Float => {
-            Data::Float(rest.fill(spans, |span| digits::float(text, span, decimal), Value::as_float))
+            let (packed, others) = plain_cells(spans, move |span| Packed::float(text, span, decimal));
+            let cells = packed.into_iter().map(Packed::to_float).collect();
+            Data::Float(rest.complete(
+                cells,
+                others,
+                |span| digits::float(text, span, decimal),
+                Value::as_float,
+            ))
         }
         Type::Bool => {
             let flag = |span: Span| match &text[span.range()] {
-                b"true" => Some(true),
-                b"false" => Some(false),
+                b"true" | b"True" | b"1" => Some(true),
+                b"false" | b"False" | b"0" => Some(false),
                 _ => None,
             };
-            Data::Bool(rest.fill(spans, flag, Value::as_bool))
+            let (cells, others) = plain_cells(spans, flag);
+            Data::Bool(rest.complete(cells, others, flag, Value::as_bool))
         }
-        Type::Datetime | Type::DatetimeUtc | Type::Duration => {
-            Data::Int(rest.fill(spans, |_| None, Value::as_int))
-        }
+        Type::Datetime | Type::DatetimeUtc | Type::Duration => Data::Int(
+            spans
+                .iter()
+                .copied()
+                .enumerate()
+                .map(|(row, span)| rest.value(row, span).as_int().unwrap_or(0))
+                .collect(),
+        ),
         Type::String => Data::Text(rest.texts(spans)),
-        ty => return Column::from_values(ty, spans.enumerate().map(|(row, span)| rest.value(row, span))),
+        ty => {
+            return Column::from_values(
+                ty,
+                spans.iter().copied().enumerate().map(|(row, span)| rest.value(row, span)),
+            );
+        }
     };
-    if let (Some(rule), Data::Int(cells)) = (slot.rule, &data) {
-        // Such cells come in runs, so a run is tested once.
-        let mut good = None;
-        for (row, &cell) in cells.iter().enumerate() {
-            if good == Some(cell) || (rule.holds)(cell) {
-                good = Some(cell);
-            } else {
-                rest.bad.push((row as u32, slot, format!("{}, not {cell}", rule.words)));
-            }
+    if let (Some(rule), Data::Int(cells)) = (slot.rule, &data)
+        && !cells.iter().fold(true, |all, &cell| all & rule.holds(cell))
+    {
+        for (row, cell) in cells.iter().enumerate().filter(|(_, cell)| !rule.holds(**cell)) {
+            rest.bad.push((row as u32, slot, format!("{}, not {cell}", rule.words())));
         }
     }
     Column::new(data, rest.marks)
+}
+
+/// The cells that `plain` reads, and the rows and places of the others.
+#[inline(never)]
+fn plain_cells<T: Default>(
+    spans: &[Span],
+    plain: impl Fn(Span) -> Option<T>,
+) -> (Vec<T>, Vec<(usize, Span)>) {
+    let mut all_plain = true;
+    let cells = spans
+        .iter()
+        .map(|&span| {
+            plain(span).unwrap_or_else(|| {
+                all_plain = false;
+                T::default()
+            })
+        })
+        .collect();
+    let all = spans.iter().copied().enumerate();
+    let others =
+        if all_plain { Vec::new() } else { all.filter(|(_, span)| plain(*span).is_none()).collect() };
+    (cells, others)
 }
 
 /// Reads the cells that are not plain.
@@ -115,35 +156,29 @@ impl<N: Notation> Rest<'_, '_, N> {
         value
     }
 
-    #[inline(always)]
-    fn fill<T: Default + Clone>(
+    /// Fills in `others`, by `quick` where that can, with or without their quotes.
+    fn complete<T: Default>(
         &mut self,
-        spans: impl Iterator<Item = Span>,
-        plain: impl Fn(Span) -> Option<T>,
+        mut cells: Vec<T>,
+        others: Vec<(usize, Span)>,
+        quick: impl Fn(Span) -> Option<T>,
         physical: fn(&Value) -> Option<T>,
     ) -> Vec<T> {
-        let mut others = Vec::new();
-        let mut cells = vec![T::default(); self.rows];
-        for (row, (cell, span)) in cells.iter_mut().zip(spans).enumerate() {
-            match plain(span) {
-                Some(value) => *cell = value,
-                None => others.push((row, span)),
-            }
-        }
         for (row, span) in others {
-            let quoted = self.notation.verbatim(self.text, span).and_then(&plain);
-            cells[row] = quoted.or_else(|| physical(&self.value(row, span))).unwrap_or_default();
+            let cell = quick(self.notation.verbatim(self.text, span).unwrap_or(span));
+            cells[row] = cell.or_else(|| physical(&self.value(row, span))).unwrap_or_default();
         }
         cells
     }
 
     /// Validates the whole column at once, and cell by cell only to find a fault.
-    fn texts(&mut self, spans: impl Iterator<Item = Span> + Clone) -> Texts {
+    #[inline(never)]
+    fn texts(&mut self, spans: &[Span]) -> Texts {
         const WIDE: usize = 16;
         let (text, notation) = (self.text, self.notation);
         let mut bytes = Vec::with_capacity(WIDE * (self.rows + 1));
         let mut offsets = vec![0; self.rows + 1];
-        for (row, (offset, span)) in offsets[1..].iter_mut().zip(spans.clone()).enumerate() {
+        for (row, (offset, &span)) in offsets[1..].iter_mut().zip(spans).enumerate() {
             match notation.verbatim(text, span) {
                 // A copy of a fixed size needs no call and no branch on the length.
                 Some(span) if span.len() <= WIDE && span.start as usize + WIDE <= text.len() => {
@@ -159,6 +194,8 @@ impl<N: Notation> Rest<'_, '_, N> {
         String::from_utf8(bytes).ok().and_then(|all| Texts::from_parts(all, offsets)).unwrap_or_else(|| {
             let mut texts = Texts::default();
             spans
+                .iter()
+                .copied()
                 .enumerate()
                 .for_each(|(row, span)| texts.push(self.value(row, span).as_str().unwrap_or("")));
             texts

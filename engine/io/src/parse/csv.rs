@@ -19,6 +19,8 @@ pub struct Csv {
     /// The cells of the header up to its last name, and all of them.
     pub named: usize,
     pub width: usize,
+    /// Whether the header has a space after each delimiter. Then the spaces around cells are only layout.
+    pub is_padded: bool,
     pub spelling: Spelling,
     pub escape_formulas: bool,
 }
@@ -29,14 +31,25 @@ impl Csv {
         let mut parsed = Parsed::default();
         // For each row, the number of its first cell.
         let firsts = self.regular_rows(text, &starts, &mut parsed);
+        let (is_regular, mut spans) = (firsts.is_some(), Vec::new());
         let firsts = firsts.unwrap_or_else(|| self.any_rows(text, &starts, &mut parsed));
-        let mut bad = Vec::new();
+        let (mut bad, has_returns) = (Vec::new(), memchr::memchr(b'\r', text).is_some());
         for slot in slots {
             parsed.columns.push(match self.places.iter().find(|(name, _)| *name == slot.field.name) {
                 Some(&(_, place)) => {
-                    let may_end_line = place + 1 >= self.named;
-                    let span = |&first: &u32| cell(text, &starts, first as usize + place, may_end_line);
-                    columns::read(self, slot, text, firsts.iter().map(span), &mut bad)
+                    spans.clear();
+                    if is_regular && !(has_returns && place + 1 >= self.named) {
+                        let rows = starts[1..].chunks_exact(self.width).zip(starts.chunks_exact(self.width));
+                        spans.extend(
+                            rows.map(|(ends, starts)| Span { start: starts[place], end: ends[place] - 1 }),
+                        );
+                    } else {
+                        spans.extend(firsts.iter().map(|&first| cell(text, &starts, first as usize + place)));
+                    }
+                    if self.is_padded {
+                        spans.iter_mut().for_each(|span| *span = trimmed(text, *span));
+                    }
+                    columns::read(self, slot, text, &spans, &mut bad)
                 }
                 None => {
                     Column::repeat(&slot.field.ty, &slot.default.clone().unwrap_or_default(), firsts.len())
@@ -94,11 +107,16 @@ impl Csv {
 }
 
 #[inline(always)]
-pub(super) fn cell(text: &[u8], starts: &[u32], number: usize, may_end_line: bool) -> Span {
+pub(super) fn cell(text: &[u8], starts: &[u32], number: usize) -> Span {
     let (start, end) = (starts[number], starts[number + 1] - 1);
-    let has_return =
-        may_end_line && end > start && text[end as usize - 1] == b'\r' && text[end as usize] == b'\n';
+    let has_return = end > start && text[end as usize - 1] == b'\r' && text[end as usize] == b'\n';
     Span { start, end: end - u32::from(has_return) }
+}
+
+fn trimmed(text: &[u8], span: Span) -> Span {
+    let cell = text[span.range()].trim_ascii_start();
+    let start = span.end as usize - cell.len();
+    Span::new(start, start + cell.trim_ascii_end().len())
 }
 
 pub(super) fn unquote(cell: &str, escape_formulas: bool) -> Result<Cow<'_, str>> {

@@ -1,17 +1,24 @@
 //! Plainly written numbers, eight digits at a time. Whatever these decline goes to [`crate::cell`].
+//!
+//! A short number is first packed into a word and later converted: two short loops run faster than one long one.
 
 use super::columns::Span;
 use crate::cell::Decimal;
 
 const ONES: u64 = u64::MAX / 255;
 
-/// The `len` bytes from `start` as the last digits of eight, and whether a minus stood first.
+/// Eight digits, one to a byte. The top bit is the sign, and the three below it count the decimal places.
+#[derive(Clone, Copy, Default)]
+pub struct Packed(u64);
+
+/// A cell of one to eight bytes as the last digits of eight, without its minus, and the sign's bit.
 #[inline(always)]
-fn load(text: &[u8], start: usize, len: usize) -> Option<(u64, bool)> {
-    let word = u64::from_le_bytes(text.get(start..start + 8)?.try_into().ok()?);
-    let negative = word as u8 == b'-';
-    let word = word ^ (u64::from(negative) * u64::from(b'-' ^ b'0'));
-    Some(((word ^ (ONES * 0x30)) << (64 - 8 * len), negative))
+fn load(text: &[u8], span: Span) -> Option<(u64, u64)> {
+    const LAST: [u64; 9] = [0, !0 << 56, !0 << 48, !0 << 40, !0 << 32, !0 << 24, !0 << 16, !0 << 8, !0];
+    let bytes: &[u8; 8] = text.get(..span.end as usize)?.last_chunk()?;
+    let negative = *bytes.get(8usize.wrapping_sub(span.len()))? == b'-';
+    let len = span.len() - usize::from(negative);
+    (len > 0).then(|| ((u64::from_le_bytes(*bytes) ^ (ONES * 0x30)) & LAST[len], u64::from(negative) << 63))
 }
 
 /// The top bit of each byte that is above 9.
@@ -20,66 +27,59 @@ fn strays(digits: u64) -> u64 {
     (digits | digits.wrapping_add(ONES * 0x76)) & (ONES * 0x80)
 }
 
-#[inline(always)]
-fn value(digits: u64) -> i64 {
-    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64
-}
-
-#[inline(always)]
-pub fn int(text: &[u8], span: Span) -> Option<i64> {
-    let (start, len) = (span.start as usize, span.len());
-    if !(1..=8).contains(&len) {
-        return long_int(text, start, len);
+impl Packed {
+    #[inline(always)]
+    pub fn int(text: &[u8], span: Span) -> Option<Packed> {
+        let (digits, sign) = load(text, span)?;
+        (strays(digits) == 0).then_some(Packed(digits | sign))
     }
-    let (digits, negative) = load(text, start, len)?;
-    let number = value(digits);
-    (strays(digits) == 0 && len > usize::from(negative)).then_some(if negative { -number } else { number })
-}
 
-#[inline(never)]
-fn long_int(text: &[u8], start: usize, len: usize) -> Option<i64> {
-    if !(9..=16).contains(&len) {
-        return str::from_utf8(&text[start..start + len]).ok()?.parse().ok();
-    }
-    let ((high, negative), (low, minus)) = (load(text, start, len - 8)?, load(text, start + len - 8, 8)?);
-    let number = value(high) * 100_000_000 + value(low);
-    (strays(high) | strays(low) == 0 && !minus).then_some(if negative { -number } else { number })
-}
-
-#[inline(always)]
-pub fn float(text: &[u8], span: Span, decimal: Decimal) -> Option<f64> {
-    const POWERS: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
-    let (start, len) = (span.start as usize, span.len());
-    if !(1..=8).contains(&len) {
-        return long_float(&text[span.range()], decimal);
-    }
-    let (mut digits, negative) = load(text, start, len)?;
-    let (marks, mut places) = (strays(digits), 0);
-    if marks != 0 {
-        let before = marks.trailing_zeros() & !7;
-        places = 7 - before as usize / 8 % 8;
-        let accepted = match ((digits >> before) as u8 ^ b'0', decimal) {
-            (b'.', Decimal::Point | Decimal::LikelyPoint) | (b',', Decimal::Comma) => true,
-            (b'.' | b',', Decimal::Unknown) => places != 3,
-            _ => false,
-        };
-        if !accepted || marks & (marks - 1) != 0 {
-            return long_float(&text[span.range()], decimal);
+    #[inline(always)]
+    pub fn float(text: &[u8], span: Span, decimal: Decimal) -> Option<Packed> {
+        let (digits, sign) = load(text, span)?;
+        let marks = strays(digits);
+        if marks == 0 {
+            return Some(Packed(digits | sign));
         }
-        digits = (digits & !(u64::MAX << before)) << 8 | digits & u64::MAX << before << 8;
+        let before = marks.trailing_zeros() & 56;
+        let places = u64::from(7 - before / 8);
+        let accepted = match (digits >> before) as u8 ^ b'0' {
+            b'.' | b',' if decimal == Decimal::Unknown => places != 3,
+            mark => mark == if decimal == Decimal::Comma { b',' } else { b'.' },
+        };
+        let digits = (digits & !(u64::MAX << before)) << 8 | digits & u64::MAX << 8 << before;
+        (accepted && marks & (marks - 1) == 0 && places > 0).then_some(Packed(digits | places << 60 | sign))
     }
-    // Both numbers are exact, so their quotient is rounded correctly.
-    let number = value(digits);
-    let number = if negative { -number } else { number } as f64 / POWERS[places];
-    (len > usize::from(negative) + usize::from(marks != 0)).then_some(number)
+
+    #[inline(always)]
+    pub fn to_int(self) -> i64 {
+        let pairs = (self.0 & u64::MAX >> 4).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+        let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+        let (number, sign) = ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, self.0 as i64 >> 63);
+        (number ^ sign) - sign
+    }
+
+    /// Both numbers are exact, so their quotient is rounded correctly.
+    #[inline(always)]
+    pub fn to_float(self) -> f64 {
+        self.to_int() as f64 / [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7][(self.0 >> 60) as usize & 7]
+    }
 }
 
-#[inline(never)]
-fn long_float(cell: &[u8], decimal: Decimal) -> Option<f64> {
-    matches!(decimal, Decimal::Point | Decimal::LikelyPoint)
-        .then(|| str::from_utf8(cell).ok()?.parse().ok())?
+pub fn int(text: &[u8], span: Span) -> Option<i64> {
+    let in_two = || {
+        let high = Packed::int(text, Span { end: span.end.checked_sub(8)?.max(span.start), ..span })?;
+        let low = Packed::int(text, Span { start: span.end - 8, ..span }).filter(|low| low.0 >> 63 == 0)?.0;
+        Some(high.to_int() * 100_000_000 + Packed(low | high.0 & 1 << 63).to_int())
+    };
+    in_two().or_else(|| str::from_utf8(&text[span.range()]).ok()?.parse().ok())
+}
+
+pub fn float(text: &[u8], span: Span, decimal: Decimal) -> Option<f64> {
+    match decimal {
+        Decimal::Point | Decimal::LikelyPoint => str::from_utf8(&text[span.range()]).ok()?.parse().ok(),
+        _ => Packed::float(text, span, decimal).map(Packed::to_float),
+    }
 }
 
 #[cfg(test)]
@@ -97,11 +97,14 @@ mod tests {
             let len = random.usize(0..20);
             let mut pick = |from: &[u8]| from[random.usize(..from.len())] as char;
             let cell: String = (0..len).map(|_| pick(b"012345678901234567890123456789..,--+e/: ")).collect();
-            let text = format!("{cell}12345678");
-            let (text, span) = (text.as_bytes(), Span::new(0, len));
+            let text = format!("12345678{cell}-");
+            let (text, span) = (text.as_bytes(), Span::new(8, 8 + len));
             for decimal in [Decimal::Point, Decimal::Comma, Decimal::LikelyPoint, Decimal::Unknown] {
-                let fast = [int(text, span).map(Value::Int), float(text, span, decimal).map(Value::float)];
-                for (fast, ty) in fast.into_iter().zip([Type::Int, Type::Float]) {
+                let ints = [int(text, span), Packed::int(text, span).map(Packed::to_int)];
+                let floats =
+                    [float(text, span, decimal), Packed::float(text, span, decimal).map(Packed::to_float)];
+                let ints = ints.map(|n| (n.map(Value::Int), Type::Int));
+                for (fast, ty) in ints.into_iter().chain(floats.map(|x| (x.map(Value::float), Type::Float))) {
                     let Some(fast) = fast else { continue };
                     assert_eq!(
                         parse(&ty, &cell, Spelling { decimal, day_first: None }),

@@ -85,7 +85,7 @@ impl Dialect {
         let starts = scan::cell_starts(text, delimiter);
         let cells = 1 + starts[1..].iter().position(|&start| text[start as usize - 1] == b'\n')?;
         let name = |number| {
-            let cell = String::from_utf8_lossy(&text[csv::cell(text, &starts, number, true).range()]);
+            let cell = String::from_utf8_lossy(&text[csv::cell(text, &starts, number).range()]);
             csv::unquote(&cell, self.escape_formulas).unwrap_or((*cell).into()).into_owned()
         };
         Some(((0..cells).map(name).collect(), starts[cells] as usize))
@@ -114,6 +114,7 @@ impl Dialect {
             named: 1 + places.iter().map(|place| place.1).chain(last_name).max().unwrap_or(0),
             places,
             width: names.len(),
+            is_padded: names.len() > 1 && names[1..].iter().all(|name| name.starts_with(' ')),
             spelling: Spelling { decimal: self.decimal.unwrap_or(likely), day_first: self.day_first },
             escape_formulas: self.escape_formulas,
         })

@@ -17,18 +17,23 @@ pub fn parse(slots: &[Slot], text: &[u8]) -> Parsed {
     let most = count_lines(text);
     let mut lexer = Lexer { text, slots, gaps: Vec::new(), escapes: false, line_end: 0 };
     let mut parsed = Parsed { lines: Vec::with_capacity(most), ..Parsed::default() };
-    // Row after row. A missing cell is empty.
+    // Column after column. A missing cell is empty.
     let mut spans = vec![Span::default(); most * slots.len()];
     let mut at = 0;
     for line in 0..most as u32 {
-        let row = &mut spans[parsed.lines.len() * slots.len()..][..slots.len()];
-        match lexer.object(at, row) {
+        let row = parsed.lines.len();
+        let note = |slot: usize, span| {
+            if slot < slots.len() {
+                spans[slot * most + row] = span;
+            }
+        };
+        match lexer.object(at, note) {
             Ok(end) => {
                 parsed.lines.push(line);
                 at = end;
             }
             Err(slot) => {
-                row.fill(Span::default());
+                spans.iter_mut().skip(row).step_by(most).for_each(|span| *span = Span::default());
                 let record = &text[at..lexer.line_end(at)];
                 if !record.trim_ascii().is_empty() {
                     parsed.faults.push(Fault::new(line, slots.get(slot), complaint(record), record));
@@ -39,7 +44,7 @@ pub fn parse(slots: &[Slot], text: &[u8]) -> Parsed {
     }
     let (rows, notation, mut bad) = (parsed.lines.len(), Json { escapes: lexer.escapes }, Vec::new());
     for (number, slot) in slots.iter().enumerate() {
-        let spans = spans[..rows * slots.len()].chunks_exact(slots.len()).map(|row| row[number]);
+        let spans = &spans[number * most..][..rows];
         parsed.columns.push(columns::read(&notation, slot, text, spans, &mut bad));
     }
     if bad.is_empty() {
@@ -107,7 +112,7 @@ fn find(text: &[u8], mut at: usize, stops: impl Fn(u8x16) -> u8x16) -> usize {
 impl Lexer<'_> {
     /// Notes the wanted cells of the line at `at` and gives its end, or else the slot that was being read.
     #[inline(always)]
-    fn object(&mut self, mut at: usize, row: &mut [Span]) -> Result<usize, usize> {
+    fn object(&mut self, mut at: usize, mut note: impl FnMut(usize, Span)) -> Result<usize, usize> {
         let (text, mut number, mut slot) = (self.text, 0, UNWANTED);
         loop {
             let is_next = |gap: &&Gap| {
@@ -121,11 +126,12 @@ impl Lexer<'_> {
             if slot == END {
                 return Ok(at);
             }
-            let span = self.value(at).ok_or(slot)?;
-            if let Some(cell) = row.get_mut(slot) {
-                *cell = span;
+            if text.get(at).is_some_and(|byte| *byte <= b' ') {
+                at = self.skip_spaces(at);
             }
-            (at, number) = (span.end as usize, number + 1);
+            let end = self.value_end(at).ok_or(slot)?;
+            note(slot, Span::new(at, end));
+            (at, number) = (end, number + 1);
         }
     }
 
@@ -136,7 +142,8 @@ impl Lexer<'_> {
         let (end, slot) = match closed {
             Some(closed) => (self.after(closed, b'\n')?, END),
             None => {
-                let key = self.value(opened?)?;
+                let start = self.skip_spaces(opened?);
+                let key = Span::new(start, self.value_end(start)?);
                 let name = &self.text[key.range()];
                 let unescaped;
                 let name = match name {
@@ -170,7 +177,7 @@ impl Lexer<'_> {
     }
 
     #[inline(always)]
-    fn value(&mut self, at: usize) -> Option<Span> {
+    fn value_end(&mut self, at: usize) -> Option<usize> {
         let text = self.text;
         match *text.get(at)? {
             b'"' => {
@@ -178,26 +185,22 @@ impl Lexer<'_> {
                 let end = find(text, at + 1, |b| {
                     b.simd_eq(quote) | b.simd_eq(backslash) | b.min(control).simd_eq(b)
                 });
-                if text.get(end) == Some(&b'"') { Some(Span::new(at, end + 1)) } else { self.any_value(at) }
+                if text.get(end) == Some(&b'"') { Some(end + 1) } else { self.any_end(at) }
             }
-            b'-' | b'0'..=b'9' => Some(Span::new(at, number_end(text, at)?)),
-            b't' if text[at..].starts_with(b"true") => Some(Span::new(at, at + 4)),
-            b'n' if text[at..].starts_with(b"null") => Some(Span::new(at, at + 4)),
-            b'f' if text[at..].starts_with(b"false") => Some(Span::new(at, at + 5)),
-            _ => self.any_value(at),
+            b'-' | b'0'..=b'9' => number_end(text, at),
+            b't' if text[at..].starts_with(b"true") => Some(at + 4),
+            b'n' if text[at..].starts_with(b"null") => Some(at + 4),
+            b'f' if text[at..].starts_with(b"false") => Some(at + 5),
+            _ => self.any_end(at),
         }
     }
 
     #[inline(never)]
-    fn any_value(&mut self, at: usize) -> Option<Span> {
-        let start = self.skip_spaces(at);
-        if start > at {
-            return self.value(start);
-        }
+    fn any_end(&mut self, at: usize) -> Option<usize> {
         let rest = &self.text[at..self.line_end(at)];
         self.escapes |= rest.starts_with(b"\"");
         let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
-        values.next()?.ok().map(|_| Span::new(at, at + values.byte_offset()))
+        values.next()?.ok().map(|_| at + values.byte_offset())
     }
 
     /// Searches each line once, however many values ask.

@@ -31,11 +31,28 @@ pub struct Slot {
     pub rule: Option<Rule>,
 }
 
-/// What an int must obey.
+/// What an int stands for, which limits its values.
 #[derive(Clone, Copy, Debug)]
-pub struct Rule {
-    pub holds: fn(i64) -> bool,
-    pub words: &'static str,
+pub enum Rule {
+    Time,
+    Diff,
+}
+
+impl Rule {
+    #[inline]
+    fn holds(self, n: i64) -> bool {
+        match self {
+            Rule::Time => n >= 0,
+            Rule::Diff => n.wrapping_add(1) & !2 == 0,
+        }
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Rule::Time => "a time is at least 0",
+            Rule::Diff => "a diff is 1 or -1",
+        }
+    }
 }
 
 impl Slot {
@@ -152,10 +169,9 @@ fn parse_lines(slots: &[Slot], text: &[u8]) -> Parsed {
 
 /// Reads records that are one cell each, and stand at `ranges`. Each counts as one line.
 pub fn parse_cells(slots: &[Slot], text: &[u8], ranges: &[Range<usize>]) -> Parsed {
-    let spans = ranges.iter().map(|range| Span::new(range.start, range.end));
+    let spans: Vec<Span> = ranges.iter().map(|range| Span::new(range.start, range.end)).collect();
     let mut bad = Vec::new();
-    let columns =
-        slots.iter().map(|slot| columns::read(&Bare, slot, text, spans.clone(), &mut bad)).collect();
+    let columns = slots.iter().map(|slot| columns::read(&Bare, slot, text, &spans, &mut bad)).collect();
     let parsed = Parsed { columns, lines: (0..ranges.len() as u32).collect(), faults: Vec::new() };
     parsed.without(bad, |row| &text[ranges[row].clone()])
 }

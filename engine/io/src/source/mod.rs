@@ -94,9 +94,7 @@ impl FileInput {
             });
             Ok(Some(slots.len() - 1))
         };
-        let time = special("timeColumn", Rule { holds: |time| time >= 0, words: "a time is at least 0" })?;
-        let diff =
-            special("diffColumn", Rule { holds: |diff| matches!(diff, 1 | -1), words: "a diff is 1 or -1" })?;
+        let (time, diff) = (special("timeColumn", Rule::Time)?, special("diffColumn", Rule::Diff)?);
         let settings = Settings {
             files,
             format,

@@ -81,7 +81,7 @@ impl Records {
     fn read(&mut self, settings: &Settings, file: &dyn File, limit: u64) -> Result<bool> {
         // A long record doubles the size, so that searching for its end takes linear time.
         let wanted = if settings.time.is_some() { LARGEST } else { self.block_size }.max(self.rest.len());
-        let mut from = self.rest.len();
+        let (mut from, wanted) = (self.rest.len(), wanted.min(MAX_RECORD + 1 - self.rest.len()));
         let more = self.bytes.read(file, limit, wanted, &mut self.rest).map_err(|error| error.to_string())?
             == wanted;
         self.ended = !more && !settings.watches;

@@ -1,0 +1,8 @@
+//! The connectors, used through their public interface on files in memory.
+
+mod inline;
+mod parsers;
+mod saved;
+mod support;
+mod watching;
+mod writing;

@@ -1,0 +1,67 @@
+//! Files as people save them.
+
+use crate::support::file;
+
+const FIELDS: &str = "unit_price: float, name: string, sold: bool, day: datetime";
+const ROWS: &str = r#"+1.5,"é",true,"2025-03-14T00:00:00" +2,"b",false,"2025-04-15T00:00:00""#;
+const CLEAN: &str = "unit_price,name,sold,day\n1.5,é,true,2025-03-14\n2,b,false,2025-04-15\n";
+
+#[test]
+fn they_give_the_rows_of_a_clean_one() {
+    for text in [
+        CLEAN.trim_end().into(),
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', ", "),
+        CLEAN.replace(',', ";").replace('.', ","),
+        CLEAN.replace('\n', ",\n,,,,\n\n"),
+        format!("Sales, spring\n\n{CLEAN}"),
+        "Day,x, Name ,SOLD,Unit Price\n14.03.2025,,é,Yes, 1.50\n4/15/2025,,\"b\",N,\"2\"\n".into(),
+    ] {
+        let mut run = file("csv", &text, FIELDS, "", 1);
+        assert_eq!((run.shown(), run.rejects), (ROWS.into(), vec![]), "{text}");
+    }
+}
+
+#[cfg(feature = "encodings")]
+#[test]
+fn other_encodings_are_known_by_their_mark_or_named() {
+    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_eq!(file("csv", utf16, FIELDS, "", 1).shown(), ROWS);
+    let latin: Vec<u8> = CLEAN.chars().map(|c| c as u8).collect();
+    assert_eq!(file("csv", latin, FIELDS, r#""encoding": "windows-1252""#, 1).shown(), ROWS);
+}
+
+#[test]
+fn what_is_ambiguous_names_the_option_that_settles_it() {
+    for (text, fields, option, value, rows) in [
+        ("a\n\"1,234\"", "a: float", "decimal", ".", "+1234"),
+        ("a;b\n1.234;x", "a: float", "decimal", ",", "+1234"),
+        ("a\n03/04/2025", "a: datetime", "dateOrder", "dmy", r#"+"2025-04-03T00:00:00""#),
+        ("a:b\n1:2", "a: int", "delimiter", ":", "+1"),
+    ] {
+        let mut run = file("csv", text, fields, "", 1);
+        assert_eq!(run.shown(), "");
+        assert!(run.rejects[0].contains(option), "{:?}", run.rejects);
+        assert_eq!(file("csv", text, fields, &format!(r#""{option}": "{value}""#), 1).shown(), rows);
+    }
+}
+
+#[test]
+fn only_a_default_excuses_a_missing_column() {
+    let mut run = file("csv", "a,nmae\n1,x\n", "a: int, name: string?", "", 1);
+    assert_eq!(run.shown(), "");
+    assert!(run.rejects[0].ends_with(r#"has no column "name"; did you mean "nmae"?"#));
+    let defaults = r#""defaults": {"a": 7, "b": "none"}, "skipRows": 1"#;
+    assert_eq!(
+        file("csv", "a\na,c\n1,x\n,y\n", "a: int, b: string", defaults, 1).shown(),
+        r#"+1,"none" +7,"none""#
+    );
+}
+
+#[test]
+fn plain_text_keeps_empty_lines() {
+    assert_eq!(file("plaintext", "a, \"b\r\n\nc", "", "", 1).shown(), r#"+"a, \"b" +"" +"c""#);
+}
