@@ -1,0 +1,14 @@
+//! The engine: it lowers a pipeline's calls to a plan, and runs that plan on one worker.
+//!
+//! It knows nothing of clocks, files, sockets, threads or JavaScript, and so runs the same in every host.
+
+mod lower;
+mod operators;
+mod plan;
+mod run;
+pub mod state;
+
+pub use lower::check;
+pub use plan::{Connections, Function, Plan, Settings};
+pub use rillway_expr::Fault;
+pub use run::{CallAnswer, CallRequest, Mesh, Message, Runner, Step, Ticket};

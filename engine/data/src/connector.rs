@@ -68,7 +68,7 @@ pub struct Description {
 }
 
 /// A column that the plan wants from a reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wanted {
     /// By position among `fields` and `hidden`.
     Field(usize),

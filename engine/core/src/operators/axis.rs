@@ -1,0 +1,75 @@
+//! Event times and spans of any type as integers with the same order.
+
+use std::borrow::Cow;
+
+use rillway_data::{Batch, Column, Data, Type, Value, canonical_float, ordered_float};
+
+use super::{show_row, without_errors};
+use crate::run::Context;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// Also datetimes and durations.
+    Int,
+    Float,
+}
+
+pub fn encode(x: f64) -> i64 {
+    ordered_float(canonical_float(x).to_bits() as i64)
+}
+
+pub fn decode(point: i64) -> f64 {
+    f64::from_bits(ordered_float(point) as u64)
+}
+
+impl Axis {
+    pub fn of(ty: &Type) -> Axis {
+        if *ty.required() == Type::Float { Axis::Float } else { Axis::Int }
+    }
+
+    pub fn points(column: &Column) -> Cow<'_, [i64]> {
+        match column.data() {
+            Data::Float(cells) => cells.iter().map(|x| ordered_float(x.to_bits() as i64)).collect(),
+            _ => column.as_ints().into(),
+        }
+    }
+
+    /// Zero is 0 on both axes.
+    pub fn point(value: &Value) -> i64 {
+        if let Value::Float(x) = value { encode(*x) } else { value.as_int().unwrap_or(0) }
+    }
+
+    pub fn value(self, point: i64) -> Value {
+        if self == Axis::Float { Value::Float(decode(point)) } else { Value::Int(point) }
+    }
+
+    pub fn column(self, points: Vec<i64>) -> Column {
+        if self == Axis::Float {
+            Column::floats(points.into_iter().map(decode).collect())
+        } else {
+            Column::ints(points)
+        }
+    }
+
+    #[inline]
+    pub fn add(self, a: i64, b: i64) -> i64 {
+        if self == Axis::Float { encode(decode(a) + decode(b)) } else { a.saturating_add(b) }
+    }
+
+    #[inline]
+    pub fn sub(self, a: i64, b: i64) -> i64 {
+        if self == Axis::Float { encode(decode(a) - decode(b)) } else { a.saturating_sub(b) }
+    }
+}
+
+/// The rows that have a place in time: no error in a fixed column, and a time that is not NaN.
+pub fn timed_rows(batch: Batch, port: usize, cx: &mut Context) -> Batch {
+    let (time, fixed) = (cx.node().key_count(), cx.node().ports[port].fixed);
+    let batch = without_errors(batch, fixed);
+    let Data::Float(times) = batch.columns[time].data() else { return batch };
+    for row in (0..batch.len()).filter(|&row| times[row].is_nan()) {
+        let shown = show_row(&cx.node().ports[port].edge, &batch, row, [time]);
+        cx.fail_row(format!("{}: the time is NaN", cx.node().call), shown, batch.diffs[row]);
+    }
+    batch.filter(|row| !times[row].is_nan())
+}

@@ -1,0 +1,104 @@
+//! Operators that wait for a whole pass, and leave its rows as they are.
+
+use rillway_data::{Batch, Diff, Value};
+
+use super::Blueprint;
+use crate::run::{Context, Operator, Progress};
+use crate::state::{RowSet, Tally};
+
+#[derive(Default)]
+pub struct Hold(Vec<Batch>);
+
+impl Operator for Hold {
+    fn push(&mut self, _: usize, batch: Batch, _: &mut Context) {
+        self.0.push(batch);
+    }
+
+    fn flush(&mut self, cx: &mut Context) -> Progress {
+        self.0.drain(..).for_each(|batch| cx.emit(batch));
+        Progress::Done
+    }
+}
+
+/// Lets insertions and deletions of equal rows cancel, and emits the deletions that are left first.
+pub struct Consolidate {
+    tally: Tally,
+    whole_epoch: bool,
+}
+
+impl Consolidate {
+    pub fn new(whole_epoch: bool, blueprint: &Blueprint) -> Consolidate {
+        Consolidate { tally: Tally::new(blueprint.node.ports[0].edge.types(), blueprint.seed), whole_epoch }
+    }
+}
+
+impl Operator for Consolidate {
+    fn push(&mut self, _: usize, batch: Batch, _: &mut Context) {
+        self.tally.add(batch);
+    }
+
+    fn flush(&mut self, cx: &mut Context) -> Progress {
+        if self.whole_epoch && cx.moment().half_step_follows {
+            cx.flush_in_half_step();
+        } else {
+            self.tally.drain(&mut |batch| cx.emit(batch));
+        }
+        Progress::Done
+    }
+}
+
+/// Reports each id that more than one row has, for as long as they do. It stores a count per id.
+pub struct UniqueIds {
+    ids: RowSet,
+    counts: Vec<Diff>,
+    emptied: Vec<u32>,
+    /// Each time that an id became repeated (1) or stopped being so (-1) in this pass.
+    crossings: Vec<(u32, Diff)>,
+}
+
+impl UniqueIds {
+    pub fn new(blueprint: &Blueprint) -> UniqueIds {
+        UniqueIds { ids: blueprint.key_set(), counts: Vec::new(), emptied: Vec::new(), crossings: Vec::new() }
+    }
+}
+
+impl Operator for UniqueIds {
+    fn push(&mut self, _: usize, batch: Batch, cx: &mut Context) {
+        let slots = self.ids.intern(&batch.columns[..1], batch.len());
+        self.counts.resize(self.ids.capacity(), 0);
+        for (&slot, diff) in slots.iter().zip(batch.diffs.iter()) {
+            let count = &mut self.counts[slot as usize];
+            let crossing = Diff::from(*count + diff > 1) - Diff::from(*count > 1);
+            *count += diff;
+            if crossing != 0 {
+                self.crossings.push((slot, crossing));
+            }
+            if *count == 0 {
+                self.emptied.push(slot);
+            }
+        }
+        cx.emit(batch);
+    }
+
+    fn flush(&mut self, cx: &mut Context) -> Progress {
+        crate::state::net(&mut self.crossings, |_| {});
+        for (slot, diff) in self.crossings.drain(..) {
+            let (call, id) = (cx.node().call.clone(), self.ids.store().gather(0, &[slot]).value(0));
+            let advice = match &*call {
+                "concat" => "; concatReindex gives the rows new ids",
+                "join" => "; with the option `id`, a row may have only one match",
+                _ => "",
+            };
+            cx.fail_row(format!("{call}: more than one row has the id {id}{advice}"), Value::Null, diff);
+        }
+        self.emptied
+            .drain(..)
+            .filter(|&slot| self.counts[slot as usize] == 0)
+            .for_each(|slot| self.ids.remove(slot));
+        Progress::Done
+    }
+
+    fn state_rows(&self) -> usize {
+        self.ids.len()
+    }
+}

@@ -1,0 +1,291 @@
+//! The equality join: each side's changes meet the other side's stored rows.
+//!
+//! Inputs: the keys, then the payload. Own columns: whether the left row, and whether the right row, is there.
+//!
+//! An outer join treats "this key has no rows" as one more row of that side, made of nulls. In a loop, two
+//! entries meet at the later of their iterations, and such output waits until then. A side is not stored if the
+//! other one has ended.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Error};
+
+use super::{Blueprint, without_errors};
+use crate::plan::Origin;
+use crate::run::{Context, Operator, Progress};
+use crate::state::{Bag, Entry, History, NONE, RowSet, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Join {
+    /// For each side, whether its rows without a match are kept.
+    pub pads: [bool; 2],
+    /// The left rows only ask: they meet the right side as it is after their epoch, and are not stored.
+    pub as_of_now: bool,
+}
+
+/// Equal rows travel as one, so a product of products could overflow their count.
+const MAX_COPIES: u64 = 1 << 44;
+
+pub struct HashJoin {
+    join: Join,
+    keys: RowSet,
+    sides: [Side; 2],
+    matches: Matches,
+    /// Keys that may have no rows left.
+    emptied: Vec<u32>,
+}
+
+struct Side {
+    queued: Vec<Batch>,
+    queued_rows: usize,
+    rows: History,
+    /// By key, how the number of rows changes with the iteration. Kept only if the other side is padded.
+    totals: Vec<Bag<u32>>,
+    is_once: bool,
+}
+
+/// Output in the making: rows of one side, each with a stored row of the other or [`NONE`].
+#[derive(Default)]
+struct Matches {
+    outputs: Vec<Origin>,
+    pairs: Vec<Pair>,
+    later: BTreeMap<u32, Batch>,
+}
+
+struct Pair {
+    own: u32,
+    other: u32,
+    iteration: u32,
+    diff: Diff,
+}
+
+/// Visits the changes of `level(total)` from iteration `now` on, where `total` is the running sum of `totals`.
+fn steps(
+    totals: Option<&Bag<u32>>,
+    now: u32,
+    level: impl Fn(Diff) -> Diff,
+    mut visit: impl FnMut(u32, Diff),
+) {
+    let (mut total, mut reached, mut at) = (0, 0, now);
+    for (&iteration, count) in totals.into_iter().flat_map(Bag::iter).chain([(&u32::MAX, 0)]) {
+        if iteration > at {
+            if level(total) != reached {
+                visit(at, level(total) - reached);
+            }
+            (reached, at) = (level(total), iteration);
+        }
+        total += count;
+    }
+}
+
+impl Matches {
+    #[inline]
+    fn add(&mut self, own: u32, other: u32, iteration: u32, diff: Diff, copies: Diff) {
+        self.pairs.push(Pair { own, other, iteration, diff: diff.saturating_mul(copies) });
+    }
+
+    /// `own(column, rows)` and `other(column, slots)` fetch the cells; the other side's columns count from its
+    /// payload.
+    fn emit(&mut self, side: usize, own: &dyn Fn(usize, &[Pair]) -> Column, other: &Store, cx: &mut Context) {
+        if self.pairs.is_empty() {
+            return;
+        }
+        if self.pairs.iter().any(|pair| pair.diff.unsigned_abs() > MAX_COPIES) {
+            cx.abort(Error::new(format!("the join makes more than {MAX_COPIES} copies of one row")));
+        }
+        let (keys, now) = (cx.node().key_count(), cx.moment().iteration);
+        let in_loop = cx.node().scope.is_some();
+        if in_loop && self.pairs.iter().any(|pair| pair.iteration != now) {
+            self.pairs.sort_unstable_by_key(|pair| pair.iteration);
+        }
+        for pairs in self.pairs.chunk_by(|a, b| a.iteration == b.iteration) {
+            let others: Vec<u32> = pairs.iter().map(|pair| pair.other).collect();
+            let column = |origin: &Origin| match *origin {
+                Origin::Carried { role, column } if role == side || column < keys => own(column, pairs),
+                Origin::Carried { column, .. } => other.gather(column - keys, &others),
+                _ => Column::bools(
+                    others.iter().map(|&slot| *origin == Origin::Own(side) || slot != NONE).collect(),
+                ),
+            };
+            let batch =
+                Batch::new(self.outputs.iter().map(column), pairs.iter().map(|pair| pair.diff).collect());
+            match pairs[0].iteration {
+                later if later != now => self.later.entry(later).or_default().append(&batch),
+                _ => cx.emit(batch),
+            }
+        }
+        self.pairs.clear();
+    }
+}
+
+impl HashJoin {
+    pub fn new(join: Join, blueprint: &Blueprint) -> HashJoin {
+        let side = |port: usize| {
+            let (facts, payload) = (blueprint.input(port), blueprint.node.ports[port].payload_types());
+            let rows = History::new(payload, facts.insert_only, blueprint.seed);
+            Side { queued: Vec::new(), queued_rows: 0, rows, totals: Vec::new(), is_once: facts.once }
+        };
+        let matches = Matches { outputs: blueprint.node.outputs.clone(), ..Matches::default() };
+        HashJoin { join, keys: blueprint.key_set(), sides: [side(0), side(1)], matches, emptied: Vec::new() }
+    }
+
+    /// Deals with what is queued. Deletions go first and insertions last, so that an update neither meets its own
+    /// old row nor is padded for a moment.
+    fn work(&mut self, cx: &mut Context) {
+        let has_ended =
+            |side: usize| self.sides[side].is_once && (cx.moment().epoch > 0 || cx.is_complete(side));
+        let smaller = usize::from(self.sides[1].queued_rows <= self.sides[0].queued_rows);
+        let is_stored = [0, 1].map(|side| match self.join.as_of_now {
+            true => side == 1,
+            false => !has_ended(1 - side) || side == smaller && self.sides[1 - side].queued_rows > 0,
+        });
+        let queued = [0, 1].map(|side| {
+            self.sides[side].queued_rows = 0;
+            std::mem::take(&mut self.sides[side].queued)
+        });
+        let stored = || {
+            (0..2)
+                .filter(|&side| is_stored[side])
+                .flat_map(|side| queued[side].iter().map(move |b| (side, b)))
+        };
+        for (side, batch) in stored().filter(|(_, batch)| batch.has_deletions()) {
+            self.meet(side, &batch.filter(|row| batch.diffs[row] < 0), true, cx);
+        }
+        for side in (0..2).filter(|&side| self.join.pads[1 - side]).collect::<Vec<_>>() {
+            for sign in [1, -1] {
+                queued[side].iter().for_each(|batch| self.count(side, batch, sign, cx));
+            }
+        }
+        for (side, batch) in stored() {
+            self.meet(side, &batch.filter(|row| batch.diffs[row] > 0), true, cx);
+        }
+        for side in (0..2).filter(|&side| !is_stored[side]) {
+            queued[side].iter().for_each(|batch| self.meet(side, batch, false, cx));
+        }
+        self.sweep();
+    }
+
+    fn meet(&mut self, side: usize, batch: &Batch, is_stored: bool, cx: &mut Context) {
+        let (key_columns, payload) = batch.columns.split_at(cx.node().key_count());
+        let keys = match is_stored {
+            true => self.keys.intern(key_columns, batch.len()),
+            false => self.keys.find(key_columns, batch.len()),
+        };
+        let now = if cx.node().scope.is_some() { cx.moment().iteration } else { 0 };
+        let (other, matches) = (&self.sides[1 - side], &mut self.matches);
+        let own = |column: usize, pairs: &[Pair]| {
+            batch.columns[column].take(&pairs.iter().map(|pair| pair.own).collect::<Vec<_>>())
+        };
+        if other.rows.len() > 0 || self.join.pads[side] {
+            for ((row, &key), &diff) in (0..).zip(&keys).zip(batch.diffs.iter()) {
+                other.rows.visit(key, now, |payload, iteration, count| {
+                    matches.add(row, payload, iteration, diff, count)
+                });
+                if self.join.pads[side] {
+                    let pad = |iteration, change| matches.add(row, NONE, iteration, diff, change);
+                    steps(other.totals.get(key as usize), now, |total| Diff::from(total <= 0), pad);
+                }
+                if matches.pairs.len() >= BATCH_ROWS {
+                    matches.emit(side, &own, other.rows.payloads.store(), cx);
+                }
+            }
+            matches.emit(side, &own, other.rows.payloads.store(), cx);
+        }
+        if is_stored {
+            self.store(side, &keys, payload, &batch.diffs, now);
+        }
+    }
+
+    fn store(&mut self, side: usize, keys: &[u32], payload: &[Arc<Column>], diffs: &[Diff], now: u32) {
+        let rows = &mut self.sides[side].rows;
+        let payloads = rows.payloads.intern(payload, keys.len());
+        rows.grow(self.keys.capacity());
+        for ((&key, payload), &diff) in keys.iter().zip(payloads).zip(diffs) {
+            if rows.add(key, payload, now, diff) == Entry::Removed {
+                self.emptied.push(key);
+            }
+        }
+    }
+
+    /// Counts the rows of one sign, and pads or unpads the other side's rows where a key empties or fills.
+    fn count(&mut self, side: usize, batch: &Batch, sign: Diff, cx: &mut Context) {
+        let key_count = cx.node().key_count();
+        let batch =
+            batch.with_columns(batch.columns[..key_count].to_vec()).filter(|row| batch.diffs[row] * sign > 0);
+        let keys = self.keys.intern(&batch.columns, batch.len());
+        let now = if cx.node().scope.is_some() { cx.moment().iteration } else { 0 };
+        let Ok([counted, padded]) = self.sides.get_disjoint_mut([side, 1 - side]) else { return };
+        counted.totals.resize_with(self.keys.capacity(), Bag::default);
+        // A padded row has no partner, so its pair has room for its key.
+        let mut padded_keys = Vec::new();
+        for (row, (&key, &diff)) in keys.iter().zip(batch.diffs.iter()).enumerate() {
+            let totals = &mut counted.totals[key as usize];
+            let flip = |total| Diff::from(total + diff <= 0) - Diff::from(total <= 0);
+            steps(Some(totals), now, flip, |from, change| {
+                padded.rows.visit(key, from, |payload, iteration, count| {
+                    self.matches.add(padded_keys.len() as u32, NONE, iteration, change, count);
+                    padded_keys.push((key, payload));
+                });
+            });
+            if totals.add(now, diff) == Entry::Removed {
+                self.emptied.push(key);
+            }
+            if self.matches.pairs.len() >= BATCH_ROWS || row + 1 == keys.len() {
+                let own = |column: usize, pairs: &[Pair]| {
+                    let (keys, payloads): (Vec<_>, Vec<_>) =
+                        pairs.iter().map(|p| padded_keys[p.own as usize]).unzip();
+                    match column.checked_sub(key_count) {
+                        None => self.keys.store().gather(column, &keys),
+                        Some(column) => padded.rows.payloads.store().gather(column, &payloads),
+                    }
+                };
+                self.matches.emit(1 - side, &own, counted.rows.payloads.store(), cx);
+                padded_keys.clear();
+            }
+        }
+    }
+
+    fn sweep(&mut self) {
+        for key in self.emptied.drain(..) {
+            let counts = |side: &Side| side.totals.get(key as usize).is_some_and(|totals| !totals.is_empty());
+            if !self.sides.iter().any(|side| side.rows.has(key) || counts(side)) {
+                self.keys.remove(key);
+            }
+        }
+        self.sides.iter_mut().for_each(|side| side.rows.payloads.sweep());
+    }
+}
+
+impl Operator for HashJoin {
+    fn push(&mut self, side: usize, batch: Batch, cx: &mut Context) {
+        let mut batch = without_errors(batch, cx.node().key_count());
+        if self.join.as_of_now && side == 0 && batch.has_deletions() {
+            batch = super::deduplicate::refuse_deletions(batch, cx);
+        }
+        self.sides[side].queued_rows += batch.len();
+        self.sides[side].queued.push(batch);
+        // A large side streams past the other once that is whole, unless it decides the other's padding.
+        let may_stream =
+            cx.is_complete(1 - side) && !self.join.pads[1 - side] && !(self.join.as_of_now && side == 1);
+        if may_stream && self.sides[side].queued_rows > self.sides[1 - side].queued_rows.max(BATCH_ROWS) {
+            self.work(cx);
+        }
+    }
+
+    fn flush(&mut self, cx: &mut Context) -> Progress {
+        if let Some(due) = self.matches.later.remove(&cx.moment().iteration) {
+            due.pieces().for_each(|batch| cx.emit(batch));
+        }
+        self.work(cx);
+        Progress::Done
+    }
+
+    fn next_iteration(&self) -> Option<u32> {
+        self.matches.later.keys().next().copied()
+    }
+
+    fn state_rows(&self) -> usize {
+        self.sides.iter().map(|side| side.rows.len()).sum()
+    }
+}

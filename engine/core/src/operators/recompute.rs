@@ -1,0 +1,181 @@
+//! Runs a keyed operator inside a loop, so that the operator itself knows nothing of iterations.
+//!
+//! Each key has a history of its input and of its output over the iteration number. When a key changes, a fresh
+//! operator gets its rows as of this iteration, and the result is compared with the output so far. The key is
+//! then due again at the next iteration in which it has history, since earlier epochs decided that without
+//! knowing of this change. Resuming from the last fixed point instead would be wrong under deletions.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rillway_data::{BATCH_ROWS, Batch, Diff};
+
+use super::build_plain;
+use crate::plan::Plan;
+use crate::run::{Context, Operator, Progress};
+use crate::state::{History, RowSet, net};
+
+pub struct Recompute {
+    plan: Arc<Plan>,
+    node: usize,
+    seed: u64,
+    keys: RowSet,
+    inputs: Vec<History>,
+    output: History,
+    /// The keys to visit in this iteration, perhaps with repeats.
+    due: Vec<u32>,
+    later: BTreeMap<u32, Vec<u32>>,
+    round: Option<Round>,
+}
+
+/// The recomputation of some keys. It outlasts a flush only if the operator calls a user function.
+struct Round {
+    operator: Box<dyn Operator>,
+    keys: Vec<u32>,
+    results: Vec<Batch>,
+    /// `((key, payload), diff)`: at first, the negated output so far.
+    changes: Vec<((u32, u32), Diff)>,
+}
+
+#[derive(Default)]
+struct Rows {
+    keys: Vec<u32>,
+    payloads: Vec<u32>,
+    diffs: Vec<Diff>,
+}
+
+impl Rows {
+    fn push(&mut self, key: u32, payload: u32, diff: Diff) {
+        self.keys.push(key);
+        self.payloads.push(payload);
+        self.diffs.push(diff);
+    }
+
+    fn into_batch(self, keys: &RowSet, history: &History) -> Batch {
+        let payload = history.payloads.store().gather_all(&self.payloads);
+        Batch::new(keys.store().gather_all(&self.keys).chain(payload), self.diffs)
+    }
+}
+
+impl Recompute {
+    pub fn new(plan: &Arc<Plan>, at: usize, seed: u64) -> Recompute {
+        let node = &plan.nodes[at];
+        let keys = node.key_count();
+        Recompute {
+            plan: plan.clone(),
+            node: at,
+            seed,
+            keys: RowSet::new(node.key_types(), seed),
+            inputs: node
+                .ports
+                .iter()
+                .map(|port| History::new(port.edge.types().skip(keys), false, seed))
+                .collect(),
+            output: History::new(&node.types[keys..], false, seed),
+            due: Vec::new(),
+            later: BTreeMap::new(),
+            round: None,
+        }
+    }
+
+    /// Takes due keys until their rows fill a batch, and gives those to a fresh operator.
+    fn start(&mut self, cx: &mut Context) -> Round {
+        let now = cx.moment().iteration;
+        let operator = build_plain(&self.plan, self.node, self.seed);
+        let mut round = Round { operator, keys: Vec::new(), results: Vec::new(), changes: Vec::new() };
+        let mut inputs: Vec<Rows> = self.inputs.iter().map(|_| Rows::default()).collect();
+        while inputs[0].diffs.len().max(round.keys.len()) < BATCH_ROWS
+            && let Some(key) = self.due.pop()
+        {
+            let mut next = u32::MAX;
+            for (history, rows) in self.inputs.iter().zip(&mut inputs) {
+                history.visit(key, now, |payload, iteration, count| match iteration == now {
+                    true if count > 0 => rows.push(key, payload, count),
+                    true => {}
+                    false => next = next.min(iteration),
+                });
+            }
+            self.output.visit(key, now, |payload, iteration, count| match iteration == now {
+                true => round.changes.push(((key, payload), -count)),
+                false => next = next.min(iteration),
+            });
+            if next != u32::MAX {
+                self.later.entry(next).or_default().push(key);
+            }
+            round.keys.push(key);
+        }
+        for (port, (rows, history)) in inputs.into_iter().zip(&self.inputs).enumerate() {
+            if !rows.diffs.is_empty() {
+                round.operator.push(
+                    port,
+                    rows.into_batch(&self.keys, history),
+                    &mut cx.capture(&mut round.results),
+                );
+            }
+        }
+        round
+    }
+
+    fn conclude(&mut self, Round { keys, results, mut changes, .. }: Round, cx: &mut Context) {
+        for batch in results {
+            let (key_columns, payload) = batch.columns.split_at(cx.node().key_count());
+            let keys = self.keys.find(key_columns, batch.len());
+            let payloads = self.output.payloads.intern(payload, batch.len());
+            changes.extend(keys.into_iter().zip(payloads).zip(batch.diffs.iter().copied()));
+        }
+        net(&mut changes, |(_, payload)| self.output.payloads.discard(*payload));
+        self.output.grow(self.keys.capacity());
+        let mut rows = Rows::default();
+        for ((key, payload), diff) in changes {
+            self.output.add(key, payload, cx.moment().iteration, diff);
+            rows.push(key, payload, diff);
+        }
+        cx.emit(rows.into_batch(&self.keys, &self.output));
+        for key in keys {
+            if !self.output.has(key) && !self.inputs.iter().any(|history| history.has(key)) {
+                self.keys.remove(key);
+            }
+        }
+    }
+}
+
+impl Operator for Recompute {
+    fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
+        let (key_columns, payload) = batch.columns.split_at(cx.node().key_count());
+        let keys = self.keys.intern(key_columns, batch.len());
+        let history = &mut self.inputs[port];
+        let payloads = history.payloads.intern(payload, batch.len());
+        history.grow(self.keys.capacity());
+        let now = cx.moment().iteration;
+        for ((&key, payload), &diff) in keys.iter().zip(payloads).zip(batch.diffs.iter()) {
+            history.add(key, payload, now, diff);
+        }
+        self.due.extend(keys);
+    }
+
+    fn flush(&mut self, cx: &mut Context) -> Progress {
+        if self.round.is_none() {
+            self.due.extend(self.later.remove(&cx.moment().iteration).unwrap_or_default());
+            self.due.sort_unstable();
+            self.due.dedup();
+        }
+        while self.round.is_some() || !self.due.is_empty() {
+            let mut round = self.round.take().unwrap_or_else(|| self.start(cx));
+            if round.operator.flush(&mut cx.capture(&mut round.results)) == Progress::Waiting {
+                self.round = Some(round);
+                return Progress::Waiting;
+            }
+            self.conclude(round, cx);
+        }
+        self.inputs.iter_mut().chain([&mut self.output]).for_each(|history| history.payloads.sweep());
+        Progress::Done
+    }
+
+    fn next_iteration(&self) -> Option<u32> {
+        self.later.keys().next().copied()
+    }
+
+    fn state_rows(&self) -> usize {
+        self.inputs.iter().chain([&self.output]).map(History::len).sum()
+    }
+}

@@ -1,0 +1,204 @@
+//! One row per group, made of its key and its aggregates.
+//!
+//! Input: the keys, then the arguments. Port 1 takes groups that another worker has combined. Only accumulators
+//! are stored, not the last output: a group's old row is read from them when a pass first touches it.
+
+mod accumulator;
+mod groups;
+mod ranked;
+mod scripted;
+mod sums;
+
+use std::sync::Arc;
+
+use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Type, Value};
+
+pub use groups::Groups;
+pub use scripted::Script;
+
+use super::{Blueprint, show_row};
+use crate::plan::Origin;
+use crate::run::{Context, Operator, Progress};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reducer {
+    Count,
+    Sum,
+    Avg,
+    Min,
+    Max,
+    CountDistinct,
+    Unique,
+    /// All values, in their own order.
+    Sorted,
+    // The rest take three arguments: a rank, the id, which breaks ties, and the value.
+    First,
+    Last,
+    /// Like `First` and `Last`, but by epoch before all else.
+    Earliest,
+    Latest,
+    /// All values, by rank.
+    List,
+    Script(Script),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Aggregate {
+    pub reducer: Reducer,
+    /// Input columns.
+    pub args: Vec<usize>,
+    /// The argument whose nulls make a row not count.
+    pub skips_nulls_of: Option<usize>,
+    /// Whether no deletion can reach it.
+    pub insert_only: bool,
+    pub ty: Type,
+    pub name: Arc<str>,
+}
+
+impl Aggregate {
+    pub fn depends_on_history(&self) -> bool {
+        matches!(self.reducer, Reducer::Earliest | Reducer::Latest | Reducer::Script(Script::Stateful { .. }))
+    }
+
+    /// Whether its state for a group has a fixed size, and can be merged with another's in any order.
+    pub fn is_compact(&self) -> bool {
+        use Reducer::*;
+        matches!(self.reducer, Count | Sum | Avg)
+            || matches!(self.reducer, Min | Max | First | Last) && self.insert_only
+    }
+}
+
+pub struct Reduce {
+    groups: Groups,
+    /// For each output: a key column, or else the next aggregate.
+    layout: Vec<Option<usize>>,
+    is_touched: Vec<bool>,
+    /// Whether the pass began without groups, so that all are new and none need be tracked.
+    began_empty: bool,
+    /// The groups that this pass has touched and that had no row,
+    born: Vec<u32>,
+    /// and those that had one, with its aggregates.
+    changed: Vec<(Vec<u32>, Vec<Column>)>,
+}
+
+impl Reduce {
+    pub fn new(blueprint: &Blueprint) -> Reduce {
+        let key =
+            |origin: &Origin| if let Origin::Carried { column, .. } = origin { Some(*column) } else { None };
+        Reduce {
+            groups: Groups::new(blueprint),
+            layout: blueprint.node.outputs.iter().map(key).collect(),
+            is_touched: Vec::new(),
+            began_empty: true,
+            born: Vec::new(),
+            changed: Vec::new(),
+        }
+    }
+
+    fn touch(&mut self, slots: &[u32], cx: &mut Context) {
+        self.is_touched.resize(self.groups.capacity(), false);
+        let first = |row: usize| !std::mem::replace(&mut self.is_touched[slots[row] as usize], true);
+        let mut fresh = Batch::rows_where(slots.len(), first);
+        fresh.iter_mut().for_each(|row| *row = slots[*row as usize]);
+        self.born.extend(fresh.extract_if(.., |slot| !self.groups.has_row(*slot)));
+        if !fresh.is_empty() {
+            let old = self.groups.results(&fresh, -1, cx);
+            self.changed.push((fresh, old));
+        }
+    }
+
+    fn emit(
+        &self,
+        slots: &[u32],
+        aggregates: impl IntoIterator<Item = Column>,
+        diff: Diff,
+        cx: &mut Context,
+    ) {
+        let mut aggregates = aggregates.into_iter();
+        let column =
+            |key: &Option<usize>| key.map(|key| self.groups.key(key, slots)).or_else(|| aggregates.next());
+        if !slots.is_empty() {
+            cx.emit(Batch::new(self.layout.iter().filter_map(column), vec![diff; slots.len()]));
+        }
+    }
+
+    fn emit_changes(&self, slots: &[u32], old: Vec<Column>, cx: &mut Context) {
+        let new = self.groups.results(slots, 1, cx);
+        let mut differs: Vec<bool> = slots.iter().map(|&slot| !self.groups.has_row(slot)).collect();
+        old.iter().zip(&new).for_each(|(old, new)| old.flag_differences(new, &mut differs));
+        for (columns, diff) in [(old, -1), (new, 1)] {
+            let rows = Batch::rows_where(slots.len(), |row| {
+                differs[row] && (diff < 0 || self.groups.has_row(slots[row]))
+            });
+            if rows.len() == slots.len() {
+                self.emit(slots, columns, diff, cx);
+            } else {
+                let slots: Vec<u32> = rows.iter().map(|&row| slots[row as usize]).collect();
+                self.emit(&slots, columns.iter().map(|column| column.take(&rows)), diff, cx);
+            }
+        }
+    }
+
+    fn settle(&mut self, slots: &[u32], cx: &mut Context) {
+        for &slot in slots {
+            if let Some(is_touched) = self.is_touched.get_mut(slot as usize) {
+                *is_touched = false;
+            }
+            if self.groups.count(slot) < 0 {
+                let row = self.groups.show_key(slot, cx);
+                cx.fail_row(
+                    format!("{}: a row was deleted that had not been inserted", cx.node().call),
+                    row,
+                    1,
+                );
+            }
+            self.groups.remove_if_empty(slot);
+        }
+    }
+}
+
+impl Operator for Reduce {
+    fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
+        let slots = self.groups.locate(&batch);
+        if !self.began_empty {
+            self.touch(&slots, cx);
+        }
+        match port {
+            0 => self.groups.update(&slots, &batch, cx.moment()),
+            _ => self.groups.merge(&slots, &batch),
+        }
+    }
+
+    fn flush(&mut self, cx: &mut Context) -> Progress {
+        if self.groups.prepare(cx) == Progress::Waiting {
+            return Progress::Waiting;
+        }
+        for (slots, old) in std::mem::take(&mut self.changed) {
+            self.emit_changes(&slots, old, cx);
+            self.settle(&slots, cx);
+        }
+        let mut born = std::mem::take(&mut self.born);
+        if std::mem::take(&mut self.began_empty) {
+            born = (0..self.groups.capacity() as u32).collect();
+        }
+        for slots in born.chunks(BATCH_ROWS) {
+            let present: Vec<u32> = slots.iter().copied().filter(|&slot| self.groups.has_row(slot)).collect();
+            self.emit(&present, self.groups.results(&present, 1, cx), 1, cx);
+            self.settle(slots, cx);
+        }
+        Progress::Done
+    }
+
+    fn state_rows(&self) -> usize {
+        self.groups.len()
+    }
+}
+
+impl Groups {
+    /// A group's key as a plain object, for messages.
+    fn show_key(&self, slot: u32, cx: &Context) -> Value {
+        let keys = 0..cx.node().key_count();
+        let batch = Batch::new(keys.clone().map(|key| self.key(key, &[slot])), vec![1]);
+        show_row(&cx.node().ports[0].edge, &batch, 0, keys)
+    }
+}

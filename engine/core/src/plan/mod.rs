@@ -1,0 +1,110 @@
+//! A program, lowered and optimised: what every worker runs.
+
+mod distribute;
+mod explain;
+mod node;
+mod op;
+mod prune;
+mod schedule;
+
+use std::sync::Arc;
+
+use rillway_data::connector::{Connectors, Input, Output, Reader, Writer};
+use rillway_data::{Options, Result, Type, Value};
+
+pub(crate) use node::{Edge, Facts, Node, Origin, Port, Slot};
+pub(crate) use op::{Log, Op};
+
+use crate::lower;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub workers: usize,
+    /// Off, the plan assumes nothing and prunes no column: the twin that tests compare with.
+    pub optimize: bool,
+}
+
+/// A function of the script, as one place in the pipeline uses it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    /// The number that the script knows it by.
+    pub id: i64,
+    pub arguments: Vec<Type>,
+    pub returns: Type,
+    /// Those of `rw.udf`; null for the functions of reducers, acceptors and predicates.
+    pub options: Value,
+    pub site: Arc<str>,
+}
+
+pub struct Plan {
+    /// In the order in which an epoch finishes them. Only a loop's feedback goes backwards.
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) inputs: Vec<Arc<dyn Input>>,
+    pub(crate) outputs: Vec<Arc<dyn Output>>,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) workers: usize,
+    pub(crate) stops_on_error: bool,
+}
+
+/// One worker's readers and writers, each with its node.
+#[derive(Default)]
+pub struct Connections {
+    pub(crate) worker: usize,
+    pub(crate) readers: Vec<(usize, Box<dyn Reader>)>,
+    pub(crate) writers: Vec<(usize, Box<dyn Writer>)>,
+}
+
+impl Plan {
+    /// Lowers a program in the builder's protocol. Of its run options, only `onError` is read here.
+    pub fn build(program: &Value, connectors: &dyn Connectors, settings: Settings) -> Result<Plan> {
+        let options = Options::new(program.get("options").unwrap_or(&Value::Null))?;
+        let stops_on_error =
+            options.choice("onError", &[("stop", true), ("continue", false)])?.unwrap_or(true);
+        let graph = lower::program(program, connectors, settings.optimize)?;
+        let nodes = prune::prune(&graph.nodes, settings.optimize);
+        let nodes = distribute::distribute(nodes, settings.workers, settings.optimize);
+        let sizes: Vec<u64> = graph.inputs.iter().map(|input| input.size_hint()).collect();
+        Ok(Plan {
+            nodes: schedule::schedule(nodes, |input| sizes[input]),
+            inputs: graph.inputs,
+            outputs: graph.outputs,
+            functions: graph.functions,
+            workers: settings.workers,
+            stops_on_error,
+        })
+    }
+
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// Whether an epoch leaves a trace even after its inverse has followed.
+    pub fn depends_on_history(&self) -> bool {
+        let remembers = |origin: &Origin| matches!(origin, Origin::Aggregate(a) if a.depends_on_history());
+        let depends = |node: &&Node| node.op.depends_on_history() || node.outputs.iter().any(remembers);
+        self.nodes.iter().filter(depends).any(|node| !matches!(node.op, Op::Sink(_)))
+    }
+
+    /// Opens the inputs, and only then the outputs, so that a missing file leaves old results alone.
+    pub fn open(&self) -> Result<Vec<Connections>> {
+        let mut all: Vec<_> =
+            (0..self.workers).map(|worker| Connections { worker, ..Default::default() }).collect();
+        for (at, node) in self.nodes.iter().enumerate() {
+            if let Op::Source(input) = node.op {
+                let read =
+                    |origin: &Origin| if let Origin::Read(wanted) = origin { Some(*wanted) } else { None };
+                let wanted: Vec<_> = node.outputs.iter().filter_map(read).collect();
+                let readers = self.inputs[input].open(&wanted, self.workers).map_err(|e| e.at(&node.site))?;
+                all.iter_mut().zip(readers).for_each(|(own, reader)| own.readers.push((at, reader)));
+            }
+        }
+        for (at, node) in self.nodes.iter().enumerate() {
+            if let Op::Sink(output) = node.op {
+                let count = if self.outputs[output].gathers() { 1 } else { self.workers };
+                let writers = self.outputs[output].open(count).map_err(|e| e.at(&node.site))?;
+                all.iter_mut().zip(writers).for_each(|(own, writer)| own.writers.push((at, writer)));
+            }
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,39 @@
+//! A run as plain data, for progress displays and the playground.
+
+use rillway_data::Value;
+
+use super::Runner;
+use crate::plan::Plan;
+
+impl Runner {
+    /// This worker's operators with their row counts so far, state sizes and watermarks.
+    pub fn inspect(&self) -> Value {
+        let plan = &self.shared.plan;
+        let count = |n: u64| Value::Int(n as i64);
+        let operators = plan.nodes.iter().zip(&self.stations).enumerate().map(|(at, (node, station))| {
+            let time_type = || &node.ports[0].edge.columns[node.key_count()].ty;
+            Value::object([
+                ("id", count(at as u64)),
+                ("kind", Plan::kind(node).into()),
+                ("label", plan.label(node).into()),
+                ("call", Value::Text(node.call.clone())),
+                ("site", Value::Text(node.site.clone())),
+                ("inputs", Value::List(node.inputs().map(|input| count(input as u64)).collect())),
+                ("table", node.table.map_or(Value::Null, |table| count(table as u64))),
+                ("rowsIn", count(station.rows_in)),
+                ("rowsOut", count(station.rows_out)),
+                ("stateRows", count(station.operator.state_rows() as u64)),
+                (
+                    "watermark",
+                    station.operator.watermark().map_or(Value::Null, |time| time_type().plain(&time)),
+                ),
+            ])
+        });
+        Value::object([
+            ("time", self.last_time.map_or(Value::Null, Value::Int)),
+            ("errors", self.shared.incidents.errors.into()),
+            ("lateRows", self.shared.incidents.late_rows.into()),
+            ("operators", Value::List(operators.collect())),
+        ])
+    }
+}

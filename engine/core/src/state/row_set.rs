@@ -1,0 +1,202 @@
+//! Gives each distinct row a dense slot.
+//!
+//! A batch is first matched on 32 bits of hash alone, in one tight loop. The guesses are then checked a column
+//! at a time, and only the rare row whose guess was wrong is looked up cell by cell.
+
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use rillway_data::{Column, Type, hash_rows};
+
+use super::{NONE, Store};
+
+pub struct RowSet {
+    table: HashTable<Known>,
+    store: Store,
+    /// By slot, to find a row's entry when it is removed.
+    tags: Vec<u32>,
+    free: Vec<u32>,
+    seed: u64,
+    hashes: Vec<u64>,
+    flags: Vec<bool>,
+    created: Vec<(u32, u32)>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    tag: u32,
+    slot: u32,
+}
+
+/// The table wants 64 bits and looks at both ends.
+#[inline]
+fn spread(tag: u32) -> u64 {
+    u64::from(tag) << 32 | u64::from(tag)
+}
+
+impl RowSet {
+    pub fn new<'a>(types: impl IntoIterator<Item = &'a Type>, seed: u64) -> RowSet {
+        RowSet {
+            table: HashTable::new(),
+            store: Store::new(types),
+            tags: Vec::new(),
+            free: Vec::new(),
+            seed,
+            hashes: Vec::new(),
+            flags: Vec::new(),
+            created: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.tags.len() - self.free.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Every slot is below this.
+    pub fn capacity(&self) -> usize {
+        self.tags.len()
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The slots in use, in no particular order.
+    pub fn slots(&self) -> impl Iterator<Item = u32> {
+        self.table.iter().map(|known| known.slot)
+    }
+
+    /// The slot of each row, adding those that are new.
+    pub fn intern(&mut self, columns: &[Arc<Column>], rows: usize) -> Vec<u32> {
+        let mut hashes = std::mem::take(&mut self.hashes);
+        hash_rows(columns, rows, self.seed, &mut hashes);
+        self.created.clear();
+        let guess = |(row, &hash): (usize, &u64)| {
+            let tag = hash as u32;
+            match self.table.find(spread(tag), |known| known.tag == tag) {
+                Some(known) => known.slot,
+                None => self.create(tag, row),
+            }
+        };
+        let mut slots: Vec<u32> = hashes.iter().enumerate().map(guess).collect();
+        self.hashes = hashes;
+        self.store.set(&self.created, columns);
+        for row in self.correct(&mut slots, columns) {
+            // An earlier row of this batch may have created it since.
+            slots[row] = self.find_exactly(columns, row).unwrap_or_else(|| {
+                let slot = self.create(self.hashes[row] as u32, row);
+                self.store.set(&[(slot, row as u32)], columns);
+                slot
+            });
+        }
+        slots
+    }
+
+    /// The slot of each row, or [`NONE`].
+    pub fn find(&mut self, columns: &[Arc<Column>], rows: usize) -> Vec<u32> {
+        hash_rows(columns, rows, self.seed, &mut self.hashes);
+        let guess =
+            |tag: u32| self.table.find(spread(tag), |known| known.tag == tag).map_or(NONE, |k| k.slot);
+        let mut slots: Vec<u32> = self.hashes.iter().map(|&hash| guess(hash as u32)).collect();
+        self.correct(&mut slots, columns);
+        slots
+    }
+
+    /// Stores rows without looking for equal ones. They can be neither found nor removed.
+    pub fn append(&mut self, columns: &[Arc<Column>], rows: usize) -> Vec<u32> {
+        let slots = self.tags.len() as u32..(self.tags.len() + rows) as u32;
+        self.tags.resize(slots.end as usize, 0);
+        self.created.clear();
+        self.created.extend(slots.clone().zip(0..));
+        self.store.set(&self.created, columns);
+        slots.collect()
+    }
+
+    /// Frees a slot, if it is in use.
+    pub fn remove(&mut self, slot: u32) {
+        if let Ok(entry) = self.table.find_entry(spread(self.tags[slot as usize]), |known| known.slot == slot)
+        {
+            entry.remove();
+            self.store.release(slot);
+            self.free.push(slot);
+        }
+    }
+
+    /// Forgets every row, and keeps the memory for the next ones.
+    pub fn clear(&mut self) {
+        (0..self.tags.len() as u32).for_each(|slot| self.store.release(slot));
+        self.table.clear();
+        // Clearing costs as much as the table is large, so one large epoch must not slow the later ones.
+        self.table.shrink_to(4 * self.tags.len(), |known| spread(known.tag));
+        self.tags.clear();
+        self.free.clear();
+    }
+
+    #[inline]
+    fn create(&mut self, tag: u32, row: usize) -> u32 {
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.tags.push(0);
+            self.tags.len() as u32 - 1
+        });
+        self.tags[slot as usize] = tag;
+        self.table.insert_unique(spread(tag), Known { tag, slot }, |known| spread(known.tag));
+        self.created.push((slot, row as u32));
+        slot
+    }
+
+    /// Replaces the wrong guesses, and returns the rows that turn out to be absent.
+    fn correct(&mut self, slots: &mut [u32], columns: &[Arc<Column>]) -> Vec<usize> {
+        self.flags.clear();
+        self.flags.resize(slots.len(), false);
+        self.store.flag_differences(slots, columns, 0, &mut self.flags);
+        if !self.flags.iter().fold(false, |any, flag| any | flag) {
+            return Vec::new();
+        }
+        let mut wrong: Vec<usize> = (0..slots.len()).filter(|&row| self.flags[row]).collect();
+        wrong.retain(|&row| {
+            slots[row] = self.find_exactly(columns, row).unwrap_or(NONE);
+            slots[row] == NONE
+        });
+        wrong
+    }
+
+    fn find_exactly(&self, columns: &[Arc<Column>], row: usize) -> Option<u32> {
+        let tag = self.hashes[row] as u32;
+        let same = |known: &Known| known.tag == tag && self.store.equals(known.slot, columns, row);
+        self.table.find(spread(tag), same).map(|known| known.slot)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rillway_data::Value;
+
+    #[test]
+    fn rows_whose_tags_collide_stay_apart() {
+        // Among this many keys some ten pairs share their 32 bits.
+        const KEYS: i64 = 300_000;
+        let mut set = RowSet::new([&Type::Int], 7);
+        let keys = [Arc::new(Column::ints((0..KEYS).chain(0..KEYS).collect()))];
+        let slots = set.intern(&keys, 2 * KEYS as usize);
+        assert_eq!(set.len(), KEYS as usize);
+        assert_eq!(set.store().gather(0, &slots).as_ints(), keys[0].as_ints());
+        assert_eq!(set.find(&keys, slots.len()), slots);
+    }
+
+    #[test]
+    fn null_is_not_the_empty_string_and_slots_are_reused() {
+        let ty = Type::String.optional();
+        let column = |values: Vec<Value>| [Arc::new(Column::from_values(&ty, values))];
+        let mut set = RowSet::new([&ty], 7);
+        assert_eq!(set.intern(&column(vec!["".into(), Value::Null, "".into()]), 3), [0, 1, 0]);
+        set.remove(1);
+        assert_eq!(set.find(&column(vec![Value::Null]), 1), [NONE]);
+        assert_eq!(set.intern(&column(vec!["a".into()]), 1), [1]);
+        assert_eq!(set.store().gather(0, &[1]).value(0), "a".into());
+    }
+}

@@ -1,0 +1,189 @@
+//! Columns whose cells are written and read by slot, a batch at a time.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use rillway_data::{Column, Data, Id, Mark, Type, Value};
+
+use super::NONE;
+
+pub struct Store {
+    columns: Vec<Stored>,
+}
+
+struct Stored {
+    cells: Cells,
+    /// Empty until a marked cell is stored.
+    marks: Vec<Mark>,
+}
+
+enum Cells {
+    Bool(Vec<bool>),
+    Int(Vec<i64>),
+    Float(Vec<u64>),
+    Id(Vec<Id>),
+    Text(Vec<CompactString>),
+    Values(Vec<Value>),
+}
+
+fn write<T: Default + Clone>(
+    cells: &mut Vec<T>,
+    size: usize,
+    places: &[(u32, u32)],
+    cell: impl Fn(usize) -> T,
+) {
+    if cells.len() < size {
+        cells.resize(size, T::default());
+    }
+    places.iter().for_each(|&(slot, row)| cells[slot as usize] = cell(row as usize));
+}
+
+fn read<T, U: Default>(cells: &[T], slots: &[u32], convert: impl Fn(&T) -> U) -> Vec<U> {
+    slots.iter().map(|&slot| cells.get(slot as usize).map(&convert).unwrap_or_default()).collect()
+}
+
+fn flag<T>(cells: &[T], slots: &[u32], flags: &mut [bool], differs: impl Fn(&T, usize) -> bool) {
+    for (row, (flag, &slot)) in flags.iter_mut().zip(slots).enumerate() {
+        *flag |= cells.get(slot as usize).is_some_and(|cell| differs(cell, row));
+    }
+}
+
+impl Store {
+    pub fn new<'a>(types: impl IntoIterator<Item = &'a Type>) -> Store {
+        let cells = |ty| match Data::empty(ty) {
+            Data::Bool(_) => Cells::Bool(Vec::new()),
+            Data::Int(_) => Cells::Int(Vec::new()),
+            Data::Float(_) => Cells::Float(Vec::new()),
+            Data::Id(_) => Cells::Id(Vec::new()),
+            Data::Text(_) => Cells::Text(Vec::new()),
+            Data::Values(_) => Cells::Values(Vec::new()),
+        };
+        Store {
+            columns: types.into_iter().map(|ty| Stored { cells: cells(ty), marks: Vec::new() }).collect(),
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// Copies rows of `columns` into slots. `places` holds `(slot, row)`.
+    pub fn set(&mut self, places: &[(u32, u32)], columns: &[Arc<Column>]) {
+        let Some(size) = places.iter().map(|&(slot, _)| slot as usize + 1).max() else { return };
+        for (stored, column) in self.columns.iter_mut().zip(columns) {
+            match (&mut stored.cells, column.data()) {
+                (Cells::Bool(cells), Data::Bool(new)) => write(cells, size, places, |row| new[row]),
+                (Cells::Int(cells), Data::Int(new)) => write(cells, size, places, |row| new[row]),
+                (Cells::Float(cells), Data::Float(new)) => {
+                    write(cells, size, places, |row| new[row].to_bits())
+                }
+                (Cells::Id(cells), Data::Id(new)) => write(cells, size, places, |row| new[row]),
+                (Cells::Text(cells), Data::Text(new)) => {
+                    write(cells, size, places, |row| new.get(row).into())
+                }
+                (Cells::Values(cells), Data::Values(new)) => {
+                    write(cells, size, places, |row| new[row].clone())
+                }
+                _ => unreachable!("a column of another type than its store"),
+            }
+            if !stored.marks.is_empty() || !column.marks().is_empty() {
+                write(&mut stored.marks, size, places, |row| column.mark(row));
+            }
+        }
+    }
+
+    /// One column's cells at `slots`, with null for [`NONE`].
+    pub fn gather(&self, column: usize, slots: &[u32]) -> Column {
+        let stored = &self.columns[column];
+        let data = match &stored.cells {
+            Cells::Bool(cells) => Data::Bool(read(cells, slots, |cell| *cell)),
+            Cells::Int(cells) => Data::Int(read(cells, slots, |cell| *cell)),
+            Cells::Float(cells) => Data::Float(read(cells, slots, |bits| f64::from_bits(*bits))),
+            Cells::Id(cells) => Data::Id(read(cells, slots, |cell| *cell)),
+            Cells::Values(cells) => Data::Values(read(cells, slots, Value::clone)),
+            Cells::Text(cells) => Data::Text(
+                slots.iter().map(|&slot| cells.get(slot as usize).map_or("", |text| text)).collect(),
+            ),
+        };
+        if stored.marks.is_empty() && !slots.contains(&NONE) {
+            return Column::new(data, Vec::new());
+        }
+        Column::new(
+            data,
+            slots.iter().map(|&slot| if slot == NONE { Mark::Null } else { stored.mark(slot) }).collect(),
+        )
+    }
+
+    pub fn gather_all(&self, slots: &[u32]) -> impl Iterator<Item = Column> {
+        (0..self.width()).map(move |column| self.gather(column, slots))
+    }
+
+    /// Sets flag `i` if row `first + i` of `columns` differs from what `slots[i]` holds. [`NONE`] is passed over.
+    pub fn flag_differences(&self, slots: &[u32], columns: &[Arc<Column>], first: usize, flags: &mut [bool]) {
+        for (stored, column) in self.columns.iter().zip(columns) {
+            match (&stored.cells, column.data()) {
+                (Cells::Bool(cells), Data::Bool(new)) => {
+                    flag(cells, slots, flags, |c, i| *c != new[first + i])
+                }
+                (Cells::Int(cells), Data::Int(new)) => flag(cells, slots, flags, |c, i| *c != new[first + i]),
+                (Cells::Id(cells), Data::Id(new)) => flag(cells, slots, flags, |c, i| *c != new[first + i]),
+                (Cells::Values(cells), Data::Values(new)) => {
+                    flag(cells, slots, flags, |c, i| *c != new[first + i])
+                }
+                (Cells::Float(cells), Data::Float(new)) => {
+                    flag(cells, slots, flags, |bits, i| *bits != new[first + i].to_bits());
+                }
+                (Cells::Text(cells), Data::Text(new)) => {
+                    flag(cells, slots, flags, |text, i| text.as_bytes() != new.bytes(first + i));
+                }
+                _ => unreachable!("a column of another type than its store"),
+            }
+            if !stored.marks.is_empty() || !column.marks().is_empty() {
+                for (i, (flag, &slot)) in flags.iter_mut().zip(slots).enumerate() {
+                    *flag |= slot != NONE && stored.mark(slot) != column.mark(first + i);
+                }
+            }
+        }
+    }
+
+    pub fn equals(&self, slot: u32, columns: &[Arc<Column>], row: usize) -> bool {
+        let mut differs = [false];
+        self.flag_differences(&[slot], columns, row, &mut differs);
+        !differs[0]
+    }
+
+    /// The order of two slots' cells, which is that of their values.
+    #[inline]
+    pub fn compare(&self, column: usize, a: u32, b: u32) -> Ordering {
+        let stored = &self.columns[column];
+        let rank = |slot| [1, 0, 2][stored.mark(slot) as usize];
+        let marks = rank(a).cmp(&rank(b));
+        let (a, b) = (a as usize, b as usize);
+        marks.then_with(|| match &stored.cells {
+            Cells::Bool(cells) => cells[a].cmp(&cells[b]),
+            Cells::Int(cells) => cells[a].cmp(&cells[b]),
+            Cells::Float(cells) => f64::from_bits(cells[a]).total_cmp(&f64::from_bits(cells[b])),
+            Cells::Id(cells) => cells[a].cmp(&cells[b]),
+            Cells::Text(cells) => cells[a].cmp(&cells[b]),
+            Cells::Values(cells) => cells[a].cmp(&cells[b]),
+        })
+    }
+
+    /// Frees what a slot's cells own on the heap.
+    pub fn release(&mut self, slot: u32) {
+        for stored in &mut self.columns {
+            match &mut stored.cells {
+                Cells::Text(cells) => drop(cells.get_mut(slot as usize).map(std::mem::take)),
+                Cells::Values(cells) => drop(cells.get_mut(slot as usize).map(std::mem::take)),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Stored {
+    fn mark(&self, slot: u32) -> Mark {
+        self.marks.get(slot as usize).copied().unwrap_or_default()
+    }
+}
