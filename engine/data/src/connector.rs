@@ -86,6 +86,20 @@ pub trait Input: Send + Sync {
 
     /// One reader per worker. Together they give each record once, with the columns `wanted`.
     fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>>;
+
+    /// Takes the place of `open` in a run with persistence. Origins and positions go on where they left off.
+    fn resume(&self, _wanted: &[Wanted], _workers: usize, _saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
+        Err(format!("{} cannot be read with persistence", self.describe().label).into())
+    }
+}
+
+/// What the readers of one input left in the last checkpoint. Empty on the first run.
+#[derive(Clone, Debug, Default)]
+pub struct Saved {
+    /// Each [`Reader::position`] that was not null. There may have been more readers then, or fewer.
+    pub positions: Vec<Value>,
+    /// All that [`Reader::save_kept`] gave since it last gave the whole, oldest first.
+    pub kept: Vec<Value>,
 }
 
 /// What a reader has for the next epoch.
@@ -115,6 +129,30 @@ pub trait Reader: Send {
     /// The next batch of the epoch that the last `poll` announced, until there is none. It is called
     /// only after `Ready::Now`, or after `Ready::At` with the epoch's time.
     fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>>;
+
+    /// For a checkpoint: the place after the last record that `read` has given, whatever `poll` has
+    /// announced since. It is asked between epochs, while other workers may poll but none reads.
+    fn position(&mut self) -> Value {
+        Value::Null
+    }
+
+    /// For a checkpoint: the records that it keeps, either all or those since the last call.
+    fn save_kept(&mut self, _whole: bool) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// How many records it keeps.
+    fn kept_rows(&self) -> usize {
+        0
+    }
+
+    /// The last `position` is durable, so what came before it can be acknowledged.
+    fn acknowledge(&mut self) {}
+
+    /// Whether someone waits for `acknowledge`, so that the next checkpoint should not wait for its time.
+    fn owes_acknowledgement(&self) -> bool {
+        false
+    }
 }
 
 pub trait Output: Send + Sync {
@@ -128,6 +166,35 @@ pub trait Output: Send + Sync {
     fn gathers(&self) -> bool;
 
     fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>>;
+
+    fn recovery(&self) -> Recovery {
+        Recovery::Repeats
+    }
+
+    /// Takes the place of `open` in a run with persistence. `name` is this output's for as long as the
+    /// saved state lives, and no other's. `position` is null on the first run.
+    fn resume(&self, writers: usize, _name: &str, _position: &Value) -> Result<Vec<Box<dyn Writer>>> {
+        self.open(writers)
+    }
+
+    /// Makes what was committed survive a power failure. Called beside the writers, on another thread.
+    fn sync(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// How an output comes to agree with the last checkpoint after a restart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recovery {
+    /// It gets each epoch at once, and `resume` takes back what followed its [`Writer::position`].
+    Rewinds,
+    /// It has one writer, which gets an epoch only once a checkpoint holds it. After a crash the last epochs
+    /// may come again, with the same times and changes. Skipping the times it has seen makes it exactly once.
+    Repeats,
+    /// It remembers nothing, and is given the table's rows again.
+    Restates,
+    /// It remembers nothing, and is given all epochs again.
+    Retells,
 }
 
 /// Gets each epoch's consolidated changes, those of one id on one worker and deletions first.
@@ -140,4 +207,9 @@ pub trait Writer: Send {
 
     /// The run has ended well.
     fn finish(&mut self) -> Result<()>;
+
+    /// For a checkpoint of an output that rewinds. Asked of the first writer, once all have committed.
+    fn position(&mut self) -> Value {
+        Value::Null
+    }
 }
