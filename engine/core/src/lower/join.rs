@@ -4,9 +4,10 @@ use rillway_data::{Result, Value, bail};
 use rillway_expr::Expr;
 
 use super::calls::{Call, field, list};
-use super::graph::{Graph, Side, pointer_from};
+use super::graph::{Graph, Side, Spec, pointer_from};
 use super::ids::check_unique;
 use super::scope::{Scope, walk};
+use super::streams::remove_retractions;
 use super::temporal_join;
 use crate::operators::Join;
 use crate::plan::{Edge, Op};
@@ -104,13 +105,23 @@ fn equality(graph: &mut Graph, call: &Call, as_of_now: bool) -> Result<Pairs> {
     let (pads, mut sides) = (pads(call, [false; 2])?, sides(graph, call, None)?);
     if as_of_now && pads[1] {
         bail!("only left rows ask, so `how` must be \"inner\" or \"left\"");
-    } else if as_of_now {
-        sides[0].edge = graph.settle(&sides[0].edge)?;
+    }
+    let mut askers = None;
+    if as_of_now && !graph.facts(&sides[0].edge).insert_only {
+        askers = Some(graph.settle(&sides[0].edge)?.pick([0]));
+        sides[0].edge = remove_retractions(graph, &sides[0].edge)?;
     }
     let right = sides[0].edge.width();
     let is_unique =
         sides.each_ref().map(|s| graph.is_unique(&s.edge.pick(s.keys.iter().filter_map(Expr::as_column))));
-    let mut pairs = Pairs::new(graph.pair(Op::Join(Join { pads, as_of_now }), sides, pads)?, right, None)?;
+    let mut edge = graph.pair(Op::Join(Join { pads, as_of_now }), sides, pads)?;
+    if let Some(askers) = askers {
+        let width = edge.width();
+        edge = graph.add(
+            Spec::new(Op::Answers, Some(1), vec![edge.fixing(1), askers.fixing(1)]).carrying(0, 0..width),
+        )?;
+    }
+    let mut pairs = Pairs::new(edge, right, None)?;
     match call.options.choice("id", &[("left", 0), ("right", 1)])? {
         Some(side) if pads[1 - side] => {
             bail!("with this `how`, a row may have no {} id", ["left", "right"][side])

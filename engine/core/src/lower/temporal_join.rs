@@ -91,7 +91,7 @@ pub fn window(graph: &mut Graph, call: &Call) -> Result<Pairs> {
 }
 
 pub fn looking(axis: Axis, direction: Direction, pads: bool) -> Asof {
-    Asof { axis, direction, pads, left_first: false, spares_newest: false }
+    Asof { axis, direction, pads, is_strict: false, spares_newest: false }
 }
 
 /// The columns of each asking row, then those of its match. `answers` has its time and its id as fixed columns.
@@ -111,7 +111,7 @@ pub fn asof(graph: &mut Graph, call: &Call) -> Result<Pairs> {
     for asker in (0..2).filter(|&side| pads[side] || side == 0 && !pads[1]) {
         let asof = Asof {
             // Two rows of one time would otherwise find each other, and be paired twice.
-            left_first: is_outer && asker == 0,
+            is_strict: is_outer && direction == [Direction::Backward, Direction::Forward][asker],
             spares_newest: behavior.hides_forgetting(),
             ..looking(timeline.axis, direction, pads[asker])
         };

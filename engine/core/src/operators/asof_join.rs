@@ -22,8 +22,8 @@ pub enum Direction {
 pub struct Asof {
     pub axis: Axis,
     pub direction: Direction,
-    /// Whether a right row of the same time counts as the later one, so that only looking forward finds it.
-    pub left_first: bool,
+    /// Whether a right row of the same time is passed over.
+    pub is_strict: bool,
     /// Whether a left row without a match is kept.
     pub pads: bool,
     /// Whether each key keeps the newest of the right rows that marked forgetting takes.
@@ -43,8 +43,9 @@ fn last_at(time: i64) -> Right {
 impl Asof {
     /// The payload of the match.
     fn find(self, time: i64, rights: &Bag<Right>) -> u32 {
-        let before = || rights.before(&if self.left_first { first_at(time) } else { last_at(time) });
-        let after = || rights.range(first_at(time)..).next().map(|(row, _)| row);
+        let before = || rights.before(&if self.is_strict { first_at(time) } else { last_at(time) });
+        let from = if self.is_strict { last_at(time) } else { first_at(time) };
+        let after = || rights.range(from..).next().map(|(row, _)| row);
         let found = match self.direction {
             Direction::Backward => before(),
             Direction::Forward => after(),

@@ -13,7 +13,7 @@ use crate::state::{RowSet, Store};
 
 /// Reports and drops the deletions that reach an operator which cannot undo anything. Those of marked forgetting
 /// only free memory, and go unreported.
-pub fn refuse_deletions(batch: Batch, cx: &mut Context) -> Batch {
+fn refuse_deletions(batch: Batch, cx: &mut Context) -> Batch {
     for row in
         (0..batch.len()).filter(|&row| batch.diffs[row] < 0 && !cx.moment().forgetting).collect::<Vec<_>>()
     {

@@ -7,7 +7,6 @@
 //! other one has ended.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Error};
 
@@ -193,18 +192,7 @@ impl HashJoin {
             matches.emit(side, &own, other.rows.payloads.store(), cx);
         }
         if is_stored {
-            self.store(side, &keys, payload, &batch.diffs, now);
-        }
-    }
-
-    fn store(&mut self, side: usize, keys: &[u32], payload: &[Arc<Column>], diffs: &[Diff], now: u32) {
-        let rows = &mut self.sides[side].rows;
-        let payloads = rows.payloads.intern(payload, keys.len());
-        rows.grow(self.keys.capacity());
-        for ((&key, payload), &diff) in keys.iter().zip(payloads).zip(diffs) {
-            if rows.add(key, payload, now, diff) == Entry::Removed {
-                self.emptied.push(key);
-            }
+            self.emptied.extend(self.sides[side].rows.add_all(&keys, payload, &batch.diffs, now));
         }
     }
 
@@ -259,10 +247,7 @@ impl HashJoin {
 
 impl Operator for HashJoin {
     fn push(&mut self, side: usize, batch: Batch, cx: &mut Context) {
-        let mut batch = without_errors(batch, cx.node().key_count());
-        if self.join.as_of_now && side == 0 && batch.has_deletions() {
-            batch = super::deduplicate::refuse_deletions(batch, cx);
-        }
+        let batch = without_errors(batch, cx.node().key_count());
         self.sides[side].queued_rows += batch.len();
         self.sides[side].queued.push(batch);
         // A large side streams past the other once that is whole, unless it decides the other's padding.

@@ -1,5 +1,6 @@
 //! The operators. Each file tells what its operator means, what it stores, and what a deletion does to it.
 
+mod answers;
 mod asof_join;
 mod axis;
 mod call;
@@ -94,6 +95,7 @@ fn build_plain(plan: &Plan, at: usize, seed: u64) -> Box<dyn Operator> {
         Op::Join(join) => Box::new(join::HashJoin::new(*join, blueprint)),
         Op::IntervalJoin(interval) => Box::new(interval_join::IntervalJoin::new(*interval, blueprint)),
         Op::AsofJoin(asof) => Box::new(asof_join::AsofJoin::new(*asof, blueprint)),
+        Op::Answers => Box::new(answers::Answers::new(blueprint)),
         Op::Sort => Box::new(sort::Sort::new(blueprint)),
         Op::TopK(top) => Box::new(top_k::Top::new(*top, blueprint)),
         Op::Deduplicate { acceptor, keep_all } => {

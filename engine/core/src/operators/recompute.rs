@@ -143,13 +143,7 @@ impl Operator for Recompute {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
         let (key_columns, payload) = batch.columns.split_at(cx.node().key_count());
         let keys = self.keys.intern(key_columns, batch.len());
-        let history = &mut self.inputs[port];
-        let payloads = history.payloads.intern(payload, batch.len());
-        history.grow(self.keys.capacity());
-        let now = cx.moment().iteration;
-        for ((&key, payload), &diff) in keys.iter().zip(payloads).zip(batch.diffs.iter()) {
-            history.add(key, payload, now, diff);
-        }
+        self.inputs[port].add_all(&keys, payload, &batch.diffs, cx.moment().iteration);
         self.due.extend(keys);
     }
 

@@ -39,6 +39,7 @@ pub enum Op {
     Join(Join),
     IntervalJoin(Interval),
     AsofJoin(Asof),
+    Answers,
     Sort,
     TopK(TopK),
     Deduplicate {
@@ -74,6 +75,7 @@ impl Op {
                 | Hold
                 | Consolidate { .. }
                 | UniqueIds
+                | Answers
                 | Upsert(_)
                 | ToStream
                 | Deduplicate { .. }
@@ -136,7 +138,9 @@ impl Op {
             Op::Join(join) => (inserts && (once || join.pads == [false; 2]), once),
             Op::IntervalJoin(interval) => (inserts && interval.pads == [false; 2], once),
             // These answer at the end of an epoch, and in the first one there is nothing to take back.
-            Op::Reduce | Op::Upsert(_) | Op::Sort | Op::TopK(_) | Op::Deduplicate { .. } => (once, once),
+            Op::Answers | Op::Reduce | Op::Upsert(_) | Op::Sort | Op::TopK(_) | Op::Deduplicate { .. } => {
+                (once, once)
+            }
             Op::AsofJoin(_) | Op::Sessions(_) => (once && inserts, once),
             _ => (inserts, once),
         };

@@ -2,9 +2,11 @@
 //!
 //! A key's entries lie together, sorted by row, so that a row's count as of an iteration is a short scan.
 
-use rillway_data::{Diff, Type};
+use std::sync::Arc;
 
-use super::{Bag, Entry, Payloads};
+use rillway_data::{Batch, Column, Diff, Type};
+
+use super::{Bag, Entry, Payloads, RowSet};
 
 pub struct History {
     pub payloads: Payloads,
@@ -40,6 +42,38 @@ impl History {
         self.entries =
             self.entries + usize::from(entry == Entry::Created) - usize::from(entry == Entry::Removed);
         entry
+    }
+
+    /// Adds a batch's rows, and returns the keys that lost an entry.
+    pub fn add_all(
+        &mut self,
+        keys: &[u32],
+        payload: &[Arc<Column>],
+        diffs: &[Diff],
+        iteration: u32,
+    ) -> Vec<u32> {
+        let payloads = self.payloads.intern(payload, keys.len());
+        self.grow(keys.iter().max().map_or(0, |&key| key as usize + 1));
+        let rows = keys.iter().zip(payloads).zip(diffs);
+        rows.filter(|&((&key, payload), &diff)| self.add(key, payload, iteration, diff) == Entry::Removed)
+            .map(|((&key, _), _)| key)
+            .collect()
+    }
+
+    /// All entries of some keys as rows, keys first, and the iteration of each.
+    pub fn rows_of(&self, key_set: &RowSet, keys: &[u32]) -> (Batch, Vec<i64>) {
+        let (mut owners, mut payloads, mut diffs, mut iterations) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for &key in keys {
+            self.visit(key, 0, |payload, iteration, count| {
+                owners.push(key);
+                payloads.push(payload);
+                diffs.push(count);
+                iterations.push(iteration.into());
+            });
+        }
+        let columns = key_set.store().gather_all(&owners).chain(self.payloads.store().gather_all(&payloads));
+        (Batch::new(columns, diffs), iterations)
     }
 
     /// Visits `(payload, iteration, count)` for a key as seen from iteration `now`: what came earlier is summed

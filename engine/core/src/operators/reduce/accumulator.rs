@@ -33,8 +33,8 @@ pub trait Accumulator {
     /// `counts` has the number of rows that each of `groups` has given to this accumulator.
     fn results(&self, groups: &[u32], counts: Vec<Diff>, faults: &mut Vec<Fault>) -> Column;
 
-    /// For an accumulator that has a say in it: whether the group has a row.
-    fn has_row(&self, _group: u32) -> Option<bool> {
+    /// For a stateful reducer: without state the group has no row, and with it the state outlasts the rows.
+    fn has_state(&self, _group: u32) -> Option<bool> {
         None
     }
 

@@ -92,14 +92,9 @@ impl Groups {
 
     #[inline]
     pub fn has_row(&self, group: u32) -> bool {
-        let has_rows = self.count(group) > 0;
-        if !self.has_deciders {
-            return has_rows;
-        }
-        let allows = |track: &Track| {
-            track.skipped(group)[1] > 0 || track.accumulator.has_row(group).unwrap_or(has_rows)
-        };
-        self.tracks.iter().all(allows)
+        let allows =
+            |track: &Track| track.skipped(group)[1] > 0 || track.accumulator.has_state(group) != Some(false);
+        self.count(group) > 0 && (!self.has_deciders || self.tracks.iter().all(allows))
     }
 
     /// The group of each row, by the batch's leading columns.
@@ -158,7 +153,7 @@ impl Groups {
 
     pub fn remove_if_empty(&mut self, group: u32) {
         if self.count(group) == 0
-            && !self.tracks.iter().any(|track| track.accumulator.has_row(group) == Some(true))
+            && !self.tracks.iter().any(|track| track.accumulator.has_state(group) == Some(true))
         {
             self.keys.remove(group);
             self.reset(group);

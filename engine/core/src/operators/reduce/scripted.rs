@@ -145,7 +145,7 @@ impl Accumulator for Scripted {
         Column::from_values(&self.ty, (0..).zip(groups).map(result))
     }
 
-    fn has_row(&self, group: u32) -> Option<bool> {
+    fn has_state(&self, group: u32) -> Option<bool> {
         let group = &self.groups[group as usize];
         matches!(self.script, Script::Stateful { .. })
             .then(|| group.failure.is_some() || !group.state.is_null())
