@@ -38,10 +38,8 @@ pub fn input(graph: &mut Graph, call: &Call) -> Result<Edge> {
     };
     graph.inputs.push(input);
     let mut rows = graph.add(spec)?;
-    graph.assume(
-        &rows,
-        Facts { insert_only: description.changes == Changes::Appends, once: description.once },
-    );
+    let once = description.once && !graph.durable;
+    graph.assume(&rows, Facts { insert_only: description.changes == Changes::Appends, once });
     let width = description.fields.len();
     let id = match (&description.key, description.changes) {
         (Some(key), changes) => {

@@ -20,6 +20,7 @@ pub struct Graph<'a> {
     pub functions: Vec<Function>,
     pub connectors: &'a dyn Connectors,
     pub optimize: bool,
+    pub durable: bool,
     /// Whether late rows are shown whole, so that gates need all columns.
     pub lists_late_rows: bool,
     /// For each loop whose feedback is in place: what its step returns, and what is known of its results.
@@ -134,6 +135,7 @@ impl<'a> Graph<'a> {
             functions: Vec::new(),
             connectors,
             optimize,
+            durable: false,
             lists_late_rows: false,
             closed_loops: BTreeMap::new(),
             site: "".into(),
@@ -184,6 +186,7 @@ impl<'a> Graph<'a> {
             self.known.insert(spec.clone(), self.nodes.len());
         }
         self.nodes.push(Node {
+            id: None,
             op: spec.op,
             keys: spec.keys,
             ports: spec.ports,

@@ -25,7 +25,7 @@ use rillway_data::connector::Connectors;
 use rillway_data::{Result, Type, Value, bail};
 
 use crate::operators::Gate;
-use crate::plan::{Edge, Log, Op, Origin};
+use crate::plan::{Edge, Log, Op, Origin, Settings};
 use calls::{Call, list, pairs};
 use graph::{Graph, Spec};
 
@@ -56,9 +56,10 @@ fn stand_in(graph: &mut Graph, shape: &Value) -> Result<Edge> {
 pub(crate) fn program<'a>(
     program: &Value,
     connectors: &'a dyn Connectors,
-    optimize: bool,
+    settings: Settings,
 ) -> Result<Graph<'a>> {
-    let mut graph = Graph::new(connectors, optimize);
+    let mut graph = Graph::new(connectors, settings.optimize);
+    graph.durable = settings.durable;
     let part = |name| list(program.get(name).unwrap_or(&Value::Null));
     let entries = part("tables")?.iter().chain(part("outputs")?);
     let op = |entry: &Value| entry.get("call")?.get("op").cloned();

@@ -4,7 +4,7 @@
 
 use rillway_data::Batch;
 
-use super::Blueprint;
+use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress};
 use crate::state::{History, NONE, RowSet};
 
@@ -20,14 +20,13 @@ impl Answers {
         Answers { askers: blueprint.key_set(), given, new: Vec::new() }
     }
 
-    fn record(&mut self, batch: &Batch) {
-        let askers = self.askers.intern(&batch.columns[..1], batch.len());
-        self.given.add_all(&askers, &batch.columns[1..], &batch.diffs, 0);
+    fn record(&mut self, batch: &Batch, cx: &mut Context) {
+        cx.note(0, || batch.clone());
+        let askers = saving::restore_history(&mut self.given, &mut self.askers, batch);
         askers
             .into_iter()
             .filter(|&asker| !self.given.has(asker))
             .for_each(|asker| self.askers.remove(asker));
-        self.given.payloads.sweep();
     }
 }
 
@@ -43,16 +42,26 @@ impl Operator for Answers {
         askers.dedup();
         askers.retain(|&asker| asker != NONE);
         let old = self.given.rows_of(&self.askers, &askers).0.negated();
-        self.record(&old);
+        self.record(&old, cx);
         cx.emit(old);
     }
 
     fn flush(&mut self, cx: &mut Context) -> Progress {
         for batch in std::mem::take(&mut self.new) {
-            self.record(&batch);
+            self.record(&batch, cx);
             cx.emit(batch);
         }
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        if whole {
+            saving::save_history(0, &self.given, &self.askers, cx);
+        }
+    }
+
+    fn restore(&mut self, _: usize, batch: Batch, cx: &mut Context) {
+        self.record(&batch, cx);
     }
 
     fn state_rows(&self) -> usize {

@@ -5,9 +5,9 @@
 
 use rillway_data::{Batch, Id};
 
-use super::Blueprint;
 use super::axis::{Axis, timed_rows};
 use super::draft::{Draft, Stores};
+use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress};
 use crate::state::{Bag, Change, NONE, Ordered, RowSet};
 
@@ -83,14 +83,13 @@ pub struct AsofJoin {
 
 impl AsofJoin {
     pub fn new(asof: Asof, blueprint: &Blueprint) -> AsofJoin {
-        let Blueprint { node, seed, .. } = *blueprint;
         AsofJoin {
             asof,
             keys: blueprint.key_set(),
-            lefts: Ordered::new(node.ports[0].payload_types(), blueprint.input(0).insert_only, seed),
-            rights: Ordered::new(node.ports[1].payload_types(), blueprint.input(1).insert_only, seed),
+            lefts: blueprint.ordered(0, true),
+            rights: blueprint.ordered(1, true),
             spared: Vec::new(),
-            draft: Draft::new(node, asof.axis),
+            draft: Draft::new(blueprint.node, asof.axis),
         }
     }
 
@@ -134,6 +133,18 @@ impl AsofJoin {
         }
     }
 
+    fn free(&mut self, mut keys: Vec<u32>) {
+        keys.retain(|&key| self.lefts.bag(key).is_empty() && self.rights.bag(key).is_empty());
+        keys.into_iter().for_each(|key| self.keys.remove(key));
+    }
+
+    fn note_spared(&self, keys: impl Iterator<Item = u32>, cx: &mut Context) {
+        if cx.is_journalled() {
+            let spared: Vec<_> = keys.filter_map(|key| *self.spared.get(key as usize)?).collect();
+            saving::note_changes(2, &spared, &self.rights, &self.keys, cx);
+        }
+    }
+
     /// Puts off the deletion of each key's newest forgotten row, and catches up on the one put off before.
     fn spare_newest(&mut self, changes: &mut Vec<Change<(i64, Id)>>) {
         self.spared.resize(self.keys.capacity(), None);
@@ -174,11 +185,40 @@ impl Operator for AsofJoin {
             .for_each(|changes| self.change_rights(changes[0].0.0, changes, cx));
         lefts.iter().filter(|(_, diff)| *diff > 0).for_each(|change| self.change_left(*change, cx));
         self.draft.emit(Stores(&self.keys, [self.lefts.payloads.store(), self.rights.payloads.store()]), cx);
-        touched.retain(|&key| self.lefts.bag(key).is_empty() && self.rights.bag(key).is_empty());
-        touched.into_iter().for_each(|key| self.keys.remove(key));
-        self.lefts.payloads.sweep();
-        self.rights.payloads.sweep();
+        saving::conclude(0, &mut self.lefts, &self.keys, cx);
+        saving::conclude(1, &mut self.rights, &self.keys, cx);
+        if self.asof.spares_newest && cx.moment().forgetting {
+            self.note_spared(touched.iter().copied(), cx);
+        }
+        self.free(touched);
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        if whole {
+            saving::save_ordered(0, &self.lefts, &self.keys, cx);
+            saving::save_ordered(1, &self.rights, &self.keys, cx);
+            self.note_spared(self.keys.slots(), cx);
+        }
+    }
+
+    fn restore(&mut self, lane: usize, batch: Batch, _: &mut Context) {
+        let keys = match lane {
+            0 => saving::restore_ordered(&mut self.lefts, &mut self.keys, &batch)
+                .iter()
+                .map(|c| c.0.0)
+                .collect(),
+            1 => saving::restore_ordered(&mut self.rights, &mut self.keys, &batch)
+                .iter()
+                .map(|c| c.0.0)
+                .collect(),
+            _ => {
+                let spared = saving::read_changes(&mut self.rights, &mut self.keys, &batch);
+                self.spared.resize(self.keys.capacity(), None);
+                return spared.into_iter().for_each(|change| self.spared[change.0.0 as usize] = Some(change));
+            }
+        };
+        self.free(keys);
     }
 
     fn state_rows(&self) -> usize {

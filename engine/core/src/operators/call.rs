@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use rillway_data::{Batch, Column, Mark, Type, Value};
 
-use super::{Blueprint, show_row};
-use crate::run::{CallAnswer, Context, Operator, Progress, Ticket};
+use super::{Blueprint, saving, show_row};
+use crate::run::{CallAnswer, Context, Operator, Progress, Ticket, UNFINISHED};
 use crate::state::{Bag, RowSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,12 +104,7 @@ impl Caller {
             outcomes.push(outcome.clone());
             rows.add(cx.moment().iteration, batch.diffs[row]);
         }
-        for slot in slots {
-            if self.memos[slot as usize].1.is_empty() {
-                self.memos[slot as usize].0 = None;
-                self.remembered.remove(slot);
-            }
-        }
+        self.forget_unused(slots);
     }
 
     fn take_answers(&mut self, cx: &mut Context) {
@@ -137,6 +132,29 @@ impl Caller {
         }
     }
 
+    /// Adds the results and their messages as columns: the form in which they are saved.
+    fn with_outcomes<'a>(
+        &self,
+        mut keys: Batch,
+        outcomes: impl Iterator<Item = &'a (Value, Option<String>)> + Clone,
+    ) -> Batch {
+        let messages =
+            outcomes.clone().map(|(_, message)| message.as_deref().map_or(Value::Null, Value::from));
+        keys.columns
+            .push(Arc::new(Column::from_values(&self.returns, outcomes.map(|(value, _)| value.clone()))));
+        keys.columns.push(Arc::new(Column::from_values(&Type::String, messages)));
+        keys
+    }
+
+    fn forget_unused(&mut self, slots: Vec<u32>) {
+        for slot in slots {
+            if self.memos[slot as usize].1.is_empty() {
+                self.memos[slot as usize].0 = None;
+                self.remembered.remove(slot);
+            }
+        }
+    }
+
     fn report(&self, batch: &Batch, row: usize, message: &str, cx: &mut Context) {
         if !self.call.quiet {
             let shown = show_row(&cx.node().ports[0].edge, batch, row, 1..=self.arguments);
@@ -151,6 +169,9 @@ impl Caller {
             Some(results) if called.len() == batch.len() => results,
             _ if self.call.remembers => {
                 let known = outcomes.iter().filter_map(|outcome| outcome.get());
+                let keys = batch.with_columns(batch.columns[..self.arguments + 2].to_vec());
+                let iteration = std::iter::repeat_n(cx.moment().iteration.into(), batch.len());
+                cx.note(0, || saving::at_iterations(self.with_outcomes(keys, known.clone()), iteration));
                 let failures = known
                     .clone()
                     .enumerate()
@@ -190,6 +211,46 @@ impl Operator for Caller {
             self.take_answers(cx);
         }
         if self.call.detached || self.running.is_empty() { Progress::Done } else { Progress::Waiting }
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        if whole {
+            saving::in_batches(&self.remembered, |slots| {
+                let entries = slots.iter().filter_map(|&slot| {
+                    let (outcome, rows) = &self.memos[slot as usize];
+                    let outcome = outcome.as_ref()?.get()?;
+                    Some(
+                        rows.iter()
+                            .map(move |(&iteration, count)| (slot, outcome, i64::from(iteration), count)),
+                    )
+                });
+                let entries: Vec<_> = entries.flatten().collect();
+                let slots: Vec<u32> = entries.iter().map(|entry| entry.0).collect();
+                let keys = Batch::new(
+                    self.remembered.store().gather_all(&slots),
+                    entries.iter().map(|e| e.3).collect(),
+                );
+                let rows = self.with_outcomes(keys, entries.iter().map(|entry| entry.1));
+                cx.note(0, || saving::at_iterations(rows, entries.iter().map(|entry| entry.2)));
+            });
+        }
+        self.running
+            .values()
+            .chain(&self.following)
+            .for_each(|job| cx.note(UNFINISHED, || job.batch.clone()));
+    }
+
+    fn restore(&mut self, _: usize, batch: Batch, _: &mut Context) {
+        let (keys, rest) = batch.columns.split_at(self.arguments + 2);
+        let slots = self.remembered.intern(keys, batch.len());
+        self.memos.resize_with(self.remembered.capacity(), Default::default);
+        for (row, &slot) in slots.iter().enumerate() {
+            let (outcome, rows) = &mut self.memos[slot as usize];
+            *outcome =
+                Some(Rc::new((rest[0].value(row), rest[1].value(row).as_str().map(String::from)).into()));
+            rows.add(saving::iteration_of(&batch, keys.len() + 2, row), batch.diffs[row]);
+        }
+        self.forget_unused(slots);
     }
 
     fn state_rows(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use rillway_data::{Batch, Diff, Value};
 
-use super::Blueprint;
+use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress};
 use crate::state::{RowSet, Tally};
 
@@ -65,6 +65,7 @@ impl UniqueIds {
 impl Operator for UniqueIds {
     fn push(&mut self, _: usize, batch: Batch, cx: &mut Context) {
         let slots = self.ids.intern(&batch.columns[..1], batch.len());
+        cx.note(0, || batch.project(&[0]));
         self.counts.resize(self.ids.capacity(), 0);
         for (&slot, diff) in slots.iter().zip(batch.diffs.iter()) {
             let count = &mut self.counts[slot as usize];
@@ -96,6 +97,21 @@ impl Operator for UniqueIds {
             .filter(|&slot| self.counts[slot as usize] == 0)
             .for_each(|slot| self.ids.remove(slot));
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        let counts = |slots: &[u32]| slots.iter().map(|&slot| self.counts[slot as usize]).collect();
+        if whole {
+            saving::in_batches(&self.ids, |slots| {
+                cx.note(0, || Batch::new(self.ids.store().gather_all(slots), counts(slots)))
+            });
+        }
+    }
+
+    fn restore(&mut self, _: usize, batch: Batch, cx: &mut Context) {
+        self.push(0, batch, cx);
+        self.crossings.clear();
+        self.flush(cx);
     }
 
     fn state_rows(&self) -> usize {

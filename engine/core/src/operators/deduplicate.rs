@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::{Batch, Column, Type, Value};
+use rillway_data::{BATCH_ROWS, Batch, Column, Type, Value};
 
 use super::{Blueprint, show_row, without_errors};
 use crate::run::{Context, Operator, Progress, Ticket};
@@ -113,13 +113,32 @@ impl Operator for Deduplicate {
             } else {
                 replaced.extend(old.map(|_| *slot));
                 accepted.push(last);
-                places.push((*slot, last));
             }
+            places.push((*slot, last));
         }
         cx.emit(Batch::new(self.last_rows.gather_all(&replaced), vec![-1; replaced.len()]));
         self.last_rows.set(&places, &arrived.columns);
+        cx.note(0, || arrived.take(&places.iter().map(|place| place.1).collect::<Vec<_>>()));
         cx.emit(Batch { diffs: Arc::new(vec![1; accepted.len()]), ..arrived.take(&accepted) });
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        let slots = self.instances.slots().take_while(|_| whole);
+        let slots: Vec<u32> = slots.filter(|&slot| self.last_values[slot as usize].is_some()).collect();
+        for slots in slots.chunks(BATCH_ROWS) {
+            cx.note(0, || Batch::new(self.last_rows.gather_all(slots), vec![1; slots.len()]));
+        }
+    }
+
+    fn restore(&mut self, _: usize, batch: Batch, cx: &mut Context) {
+        let (keys, rest) = batch.columns.split_at(cx.node().key_count());
+        let places: Vec<(u32, u32)> = self.instances.intern(keys, batch.len()).into_iter().zip(0..).collect();
+        self.last_values.resize(self.instances.capacity(), None);
+        places
+            .iter()
+            .for_each(|&(slot, row)| self.last_values[slot as usize] = Some(rest[0].value(row as usize)));
+        self.last_rows.set(&places, &batch.columns);
     }
 
     fn state_rows(&self) -> usize {

@@ -32,6 +32,12 @@ const TRIAL: usize = 16 * BATCH_ROWS;
 /// The groups are sent on at this size, to bound the memory.
 const MOST_GROUPS: usize = 1 << 17;
 
+/// The worker for a key's hash. Hash tables use the other half of it.
+#[inline]
+pub fn owner(hash: u64, workers: usize) -> usize {
+    (((hash >> 32) * workers as u64) >> 32) as usize
+}
+
 impl Exchange {
     pub fn new(blueprint: &Blueprint, reduce: Option<&Blueprint>) -> Exchange {
         Exchange {
@@ -46,13 +52,12 @@ impl Router {
         if self.keys == 0 {
             return cx.send(0, lane, batch);
         }
-        // Hash tables use the low half of the same hash.
         hash_rows(&batch.columns[..self.keys], batch.len(), self.seed, &mut self.hashes);
         let workers = cx.workers();
         let mut rows = vec![vec![0; batch.len()]; workers];
         let mut counts = vec![0; workers];
         for (row, hash) in self.hashes.iter().enumerate() {
-            let worker = (((hash >> 32) * workers as u64) >> 32) as usize;
+            let worker = owner(*hash, workers);
             rows[worker][counts[worker]] = row as u32;
             counts[worker] += 1;
         }

@@ -7,8 +7,8 @@ use rillway_data::{Batch, Value};
 
 use super::axis::{Axis, timed_rows};
 use super::waiting::Waiting;
-use super::{Blueprint, show_row};
-use crate::run::{Context, Operator, Progress};
+use super::{Blueprint, saving, show_row};
+use crate::run::{COMMON, Context, Operator, Progress};
 use crate::state::Tally;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +81,11 @@ impl TimeGate {
             forgotten: None,
         }
     }
+
+    fn hold(&mut self, batch: Batch, cx: &mut Context) {
+        cx.note(0, || batch.clone());
+        self.waiting.hold(batch);
+    }
 }
 
 impl Operator for TimeGate {
@@ -92,7 +97,7 @@ impl Operator for TimeGate {
         let Watermark { agreed, seen } = self.watermark;
         if self.gate == Gate::Buffer {
             let mark = if cx.moment().closing { Some(i64::MAX) } else { agreed.max(seen) };
-            self.waiting.hold(batch.filter(|row| !reached(row, mark)));
+            self.hold(batch.filter(|row| !reached(row, mark)), cx);
             return cx.emit(batch.filter(|row| reached(row, mark)));
         }
         let is_late = |row: usize| match self.gate {
@@ -108,7 +113,7 @@ impl Operator for TimeGate {
                 .for_each(|row| drop_late(&batch, row, watermark.clone(), cx));
         }
         if self.gate != Gate::IgnoreLate {
-            self.waiting.hold(timely.clone());
+            self.hold(timely.clone(), cx);
         }
         cx.emit(timely);
     }
@@ -134,6 +139,21 @@ impl Operator for TimeGate {
             }
         }
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        self.waiting.batches().take_while(|_| whole).for_each(|batch| cx.note(0, || batch));
+        saving::save_marks([self.watermark.agreed, self.forgotten], cx);
+    }
+
+    /// Only what was held is noted. The marks, which follow it, tell what has gone since.
+    fn restore(&mut self, lane: usize, batch: Batch, _: &mut Context) {
+        match lane {
+            COMMON => saving::restore_marks([&mut self.watermark.agreed, &mut self.forgotten], &batch),
+            _ => self.waiting.hold(batch),
+        }
+        let gone = if self.gate == Gate::Buffer { self.watermark.agreed } else { self.forgotten };
+        gone.into_iter().for_each(|mark| self.waiting.release(mark, drop));
     }
 
     fn holds_rows(&self) -> bool {

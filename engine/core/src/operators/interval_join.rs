@@ -5,9 +5,9 @@
 
 use rillway_data::{Batch, Diff};
 
-use super::Blueprint;
 use super::axis::{Axis, decode, encode, timed_rows};
 use super::draft::{Draft, Stores};
+use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress};
 use crate::state::{Bag, NONE, Ordered, RowSet};
 
@@ -57,15 +57,14 @@ pub struct IntervalJoin {
 
 impl IntervalJoin {
     pub fn new(interval: Interval, blueprint: &Blueprint) -> IntervalJoin {
-        let side = |port: usize| {
-            Ordered::new(
-                blueprint.node.ports[port].payload_types(),
-                blueprint.input(port).insert_only,
-                blueprint.seed,
-            )
-        };
+        let side = |port| blueprint.ordered(port, true);
         let draft = Draft::new(blueprint.node, interval.axis);
         IntervalJoin { interval, keys: blueprint.key_set(), sides: [side(0), side(1)], draft }
+    }
+
+    fn free(&mut self, mut keys: Vec<u32>) {
+        keys.retain(|&key| self.sides.iter().all(|side| side.bag(key).is_empty()));
+        keys.into_iter().for_each(|key| self.keys.remove(key));
     }
 
     fn apply(&mut self, side: usize, key: u32, row: (i64, u32), diff: Diff) {
@@ -114,10 +113,20 @@ impl Operator for IntervalJoin {
             }
         }
         self.draft.emit(Stores(&self.keys, self.sides.each_ref().map(|side| side.payloads.store())), cx);
-        touched.retain(|&key| self.sides.iter().all(|side| side.bag(key).is_empty()));
-        touched.into_iter().for_each(|key| self.keys.remove(key));
-        self.sides.iter_mut().for_each(|side| side.payloads.sweep());
+        (0..2).for_each(|side| saving::conclude(side, &mut self.sides[side], &self.keys, cx));
+        self.free(touched);
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        (0..2)
+            .filter(|_| whole)
+            .for_each(|side| saving::save_ordered(side, &self.sides[side], &self.keys, cx));
+    }
+
+    fn restore(&mut self, side: usize, batch: Batch, _: &mut Context) {
+        let changes = saving::restore_ordered(&mut self.sides[side], &mut self.keys, &batch);
+        self.free(changes.iter().map(|((key, _), _)| *key).collect());
     }
 
     fn state_rows(&self) -> usize {

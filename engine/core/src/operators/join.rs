@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Error};
 
-use super::{Blueprint, without_errors};
+use super::{Blueprint, saving, without_errors};
 use crate::plan::Origin;
 use crate::run::{Context, Operator, Progress};
 use crate::state::{Bag, Entry, History, NONE, RowSet, Store};
@@ -25,6 +25,9 @@ pub struct Join {
 
 /// Equal rows travel as one, so a product of products could overflow their count.
 const MAX_COPIES: u64 = 1 << 44;
+
+/// The journal has the rows of each side on lanes 0 and 1, and their totals from this lane on.
+const TOTALS: usize = 2;
 
 pub struct HashJoin {
     join: Join,
@@ -192,6 +195,7 @@ impl HashJoin {
             matches.emit(side, &own, other.rows.payloads.store(), cx);
         }
         if is_stored {
+            saving::note_at(side, batch, now, cx);
             self.emptied.extend(self.sides[side].rows.add_all(&keys, payload, &batch.diffs, now));
         }
     }
@@ -203,6 +207,7 @@ impl HashJoin {
             batch.with_columns(batch.columns[..key_count].to_vec()).filter(|row| batch.diffs[row] * sign > 0);
         let keys = self.keys.intern(&batch.columns, batch.len());
         let now = if cx.node().scope.is_some() { cx.moment().iteration } else { 0 };
+        saving::note_at(TOTALS + side, &batch, now, cx);
         let Ok([counted, padded]) = self.sides.get_disjoint_mut([side, 1 - side]) else { return };
         counted.totals.resize_with(self.keys.capacity(), Bag::default);
         // A padded row has no partner, so its pair has room for its key.
@@ -268,6 +273,34 @@ impl Operator for HashJoin {
 
     fn next_iteration(&self) -> Option<u32> {
         self.matches.later.keys().next().copied()
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        for (lane, side) in self.sides.iter().enumerate().filter(|_| whole) {
+            saving::save_history(lane, &side.rows, &self.keys, cx);
+            saving::in_batches(&self.keys, |keys| {
+                let of_key = |&key: &u32| {
+                    let totals = side.totals.get(key as usize).into_iter().flat_map(Bag::iter);
+                    totals.map(move |(&iteration, count)| ((key, iteration.into()), count))
+                };
+                let totals: Vec<_> = keys.iter().flat_map(of_key).collect();
+                cx.note(TOTALS + lane, || saving::keyed_numbers(&self.keys, &totals));
+            });
+        }
+    }
+
+    fn restore(&mut self, lane: usize, batch: Batch, cx: &mut Context) {
+        if lane < TOTALS {
+            self.emptied = saving::restore_history(&mut self.sides[lane].rows, &mut self.keys, &batch);
+        } else {
+            let (key_count, totals) = (cx.node().key_count(), &mut self.sides[lane - TOTALS].totals);
+            self.emptied = self.keys.intern(&batch.columns[..key_count], batch.len());
+            totals.resize_with(self.keys.capacity(), Bag::default);
+            for (row, &key) in self.emptied.iter().enumerate() {
+                totals[key as usize].add(saving::iteration_of(&batch, key_count, row), batch.diffs[row]);
+            }
+        }
+        self.sweep();
     }
 
     fn state_rows(&self) -> usize {

@@ -16,6 +16,7 @@ mod join;
 mod recompute;
 mod reduce;
 mod rowwise;
+mod saving;
 mod sessions;
 mod sort;
 mod top_k;
@@ -31,6 +32,7 @@ pub use asof_join::{Asof, Direction};
 pub use axis::Axis;
 pub use call::Call;
 pub use edges::Idle;
+pub use exchange::owner;
 pub use gate::Gate;
 pub use interval_join::Interval;
 pub use join::Join;
@@ -43,7 +45,7 @@ pub use windows::Sliding;
 
 use crate::plan::{Edge, Facts, Node, Op, Plan};
 use crate::run::Operator;
-use crate::state::RowSet;
+use crate::state::{Ordered, Payloads, Rank, RowSet};
 
 /// What an operator is made from.
 pub struct Blueprint<'a> {
@@ -55,6 +57,13 @@ pub struct Blueprint<'a> {
 impl Blueprint<'_> {
     fn input(&self, port: usize) -> Facts {
         self.plan.nodes[self.node.ports[port].edge.node].facts
+    }
+
+    /// An index over a port. With `only_grows`, it loses rows only if they are deleted from its input.
+    fn ordered<R: Rank>(&self, port: usize, only_grows: bool) -> Ordered<R> {
+        let keeps_all = only_grows && self.input(port).insert_only;
+        let payloads = Payloads::new(self.node.ports[port].payload_types(), keeps_all, self.seed);
+        Ordered::new(payloads, self.plan.durable && self.node.scope.is_none())
     }
 
     fn key_set(&self) -> RowSet {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rillway_data::{BATCH_ROWS, Batch, Diff};
 
-use super::build_plain;
+use super::{build_plain, saving};
 use crate::plan::Plan;
 use crate::run::{Context, Operator, Progress};
 use crate::state::{History, RowSet, net};
@@ -130,7 +130,13 @@ impl Recompute {
             self.output.add(key, payload, cx.moment().iteration, diff);
             rows.push(key, payload, diff);
         }
-        cx.emit(rows.into_batch(&self.keys, &self.output));
+        let batch = rows.into_batch(&self.keys, &self.output);
+        saving::note_at(self.inputs.len(), &batch, cx.moment().iteration, cx);
+        cx.emit(batch);
+        self.free(keys);
+    }
+
+    fn free(&mut self, keys: Vec<u32>) {
         for key in keys {
             if !self.output.has(key) && !self.inputs.iter().any(|history| history.has(key)) {
                 self.keys.remove(key);
@@ -144,6 +150,7 @@ impl Operator for Recompute {
         let (key_columns, payload) = batch.columns.split_at(cx.node().key_count());
         let keys = self.keys.intern(key_columns, batch.len());
         self.inputs[port].add_all(&keys, payload, &batch.diffs, cx.moment().iteration);
+        saving::note_at(port, &batch, cx.moment().iteration, cx);
         self.due.extend(keys);
     }
 
@@ -167,6 +174,18 @@ impl Operator for Recompute {
 
     fn next_iteration(&self) -> Option<u32> {
         self.later.keys().next().copied()
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        for (lane, history) in self.inputs.iter().chain([&self.output]).enumerate().filter(|_| whole) {
+            saving::save_history(lane, history, &self.keys, cx);
+        }
+    }
+
+    fn restore(&mut self, lane: usize, batch: Batch, _: &mut Context) {
+        let history = self.inputs.get_mut(lane).unwrap_or(&mut self.output);
+        let keys = saving::restore_history(history, &mut self.keys, &batch);
+        self.free(keys);
     }
 
     fn state_rows(&self) -> usize {

@@ -6,7 +6,7 @@
 use rillway_data::{Batch, Diff, Id, Value};
 
 use super::draft::{Draft, Stores};
-use super::{Axis, Blueprint, without_errors};
+use super::{Axis, Blueprint, saving, without_errors};
 use crate::run::{Context, Operator, Progress};
 use crate::state::{Bag, Change, NONE, Ordered, RowSet};
 
@@ -22,10 +22,10 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn new(blueprint: &Blueprint, keeps_all: bool) -> Ranking {
+    pub fn new(blueprint: &Blueprint, only_grows: bool) -> Ranking {
         Ranking {
             instances: blueprint.key_set(),
-            rows: Ordered::new(blueprint.node.ports[0].payload_types(), keeps_all, blueprint.seed),
+            rows: blueprint.ordered(0, only_grows),
             draft: Draft::new(blueprint.node, Axis::Int),
         }
     }
@@ -53,11 +53,23 @@ impl Ranking {
             apply(self, changes[0].0.0, changes, cx);
         }
         self.draft.emit(Stores(&self.instances, [self.rows.payloads.store(); 2]), cx);
-        touched
-            .into_iter()
-            .filter(|&key| self.rows.bag(key).is_empty())
-            .for_each(|key| self.instances.remove(key));
-        self.rows.payloads.sweep();
+        saving::conclude(0, &mut self.rows, &self.instances, cx);
+        self.free(touched.into_iter());
+    }
+
+    fn free(&mut self, keys: impl Iterator<Item = u32>) {
+        keys.filter(|&key| self.rows.bag(key).is_empty()).for_each(|key| self.instances.remove(key));
+    }
+
+    pub fn save(&self, whole: bool, cx: &mut Context) {
+        if whole {
+            saving::save_ordered(0, &self.rows, &self.instances, cx);
+        }
+    }
+
+    pub fn restore(&mut self, batch: &Batch) {
+        let changes = saving::restore_ordered(&mut self.rows, &mut self.instances, batch);
+        self.free(changes.iter().map(|((key, _), _)| *key));
     }
 }
 
@@ -68,7 +80,7 @@ type Link = ([u32; 3], Diff);
 
 impl Sort {
     pub fn new(blueprint: &Blueprint) -> Sort {
-        Sort(Ranking::new(blueprint, blueprint.input(0).insert_only))
+        Sort(Ranking::new(blueprint, true))
     }
 }
 
@@ -136,6 +148,14 @@ impl Operator for Sort {
             old.for_each(|(_, link)| draft.add(key, link.0, 0, -link.1));
         });
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        self.0.save(whole, cx);
+    }
+
+    fn restore(&mut self, _: usize, batch: Batch, _: &mut Context) {
+        self.0.restore(&batch);
     }
 
     fn state_rows(&self) -> usize {

@@ -81,6 +81,14 @@ impl Operator for Top {
         Progress::Done
     }
 
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        self.ranking.save(whole, cx);
+    }
+
+    fn restore(&mut self, _: usize, batch: Batch, _: &mut Context) {
+        self.ranking.restore(&batch);
+    }
+
     fn state_rows(&self) -> usize {
         self.ranking.rows.len()
     }

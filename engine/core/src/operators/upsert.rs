@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rillway_data::{Batch, Column};
 
-use super::Blueprint;
+use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress};
 use crate::state::{NONE, RowSet, Store};
 
@@ -70,6 +70,35 @@ impl Upsert {
         }
     }
 
+    /// Applies the event that wins each key. The batches are in order.
+    fn decide(&mut self, batches: Vec<Batch>, cx: &mut Context) {
+        let keys = cx.node().key_count();
+        let slots: Vec<Vec<u32>> =
+            batches.iter().map(|batch| self.keys.intern(&batch.columns[..keys], batch.len())).collect();
+        self.states.resize(self.keys.capacity(), State::default());
+        for ((batch, slots), number) in batches.iter().zip(&slots).zip(1..) {
+            for (row, &slot) in slots.iter().enumerate() {
+                let (earlier, at) = self.states[slot as usize].winner;
+                if earlier == 0
+                    || self.overrules(slot, (batch, row), (&batches[earlier as usize - 1], at as usize))
+                {
+                    let state = &mut self.states[slot as usize];
+                    state.was_overwritten |=
+                        earlier != 0 && batches[earlier as usize - 1].diffs[at as usize] > 0;
+                    state.winner = (number, row as u32);
+                }
+            }
+        }
+        for ((batch, mut slots), number) in batches.into_iter().zip(slots).zip(1..) {
+            let wins = |row: usize| self.states[slots[row] as usize].winner == (number, row as u32);
+            let rows = Batch::rows_where(batch.len(), wins);
+            let winners = if rows.len() == batch.len() { batch } else { batch.take(&rows) };
+            slots = rows.iter().map(|&row| slots[row as usize]).collect();
+            cx.note(0, || winners.clone());
+            self.apply(winners, &slots, cx);
+        }
+    }
+
     fn apply(&mut self, batch: Batch, slots: &[u32], cx: &mut Context) {
         let cells = &batch.columns[self.first_cell..];
         let held = |&slot: &u32| if self.states[slot as usize].is_present { slot } else { NONE };
@@ -112,30 +141,27 @@ impl Operator for Upsert {
         if self.replace != Replace::Unordered {
             batches.sort_by_key(|batch| batch.columns[keys].as_ints()[0]);
         }
-        let slots: Vec<Vec<u32>> =
-            batches.iter().map(|batch| self.keys.intern(&batch.columns[..keys], batch.len())).collect();
-        self.states.resize(self.keys.capacity(), State::default());
-        for ((batch, slots), number) in batches.iter().zip(&slots).zip(1..) {
-            for (row, &slot) in slots.iter().enumerate() {
-                let (earlier, at) = self.states[slot as usize].winner;
-                if earlier == 0
-                    || self.overrules(slot, (batch, row), (&batches[earlier as usize - 1], at as usize))
-                {
-                    let state = &mut self.states[slot as usize];
-                    state.was_overwritten |=
-                        earlier != 0 && batches[earlier as usize - 1].diffs[at as usize] > 0;
-                    state.winner = (number, row as u32);
-                }
-            }
-        }
-        for ((batch, mut slots), number) in batches.into_iter().zip(slots).zip(1..) {
-            let wins = |row: usize| self.states[slots[row] as usize].winner == (number, row as u32);
-            let rows = Batch::rows_where(batch.len(), wins);
-            let winners = if rows.len() == batch.len() { batch } else { batch.take(&rows) };
-            slots = rows.iter().map(|&row| slots[row as usize]).collect();
-            self.apply(winners, &slots, cx);
-        }
+        self.decide(batches, cx);
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        let rows = |slots: &[u32]| {
+            let position = (self.replace != Replace::Unordered).then(|| Column::ints(vec![0; slots.len()]));
+            let columns =
+                self.keys.store().gather_all(slots).chain(position).chain(self.rows.gather_all(slots));
+            Batch::new(columns, vec![1; slots.len()])
+        };
+        if whole {
+            saving::in_batches(&self.keys, |slots| cx.note(0, || rows(slots)));
+        }
+    }
+
+    /// The rows are the winners of several epochs, so the last one of each key stands.
+    fn restore(&mut self, _: usize, batch: Batch, cx: &mut Context) {
+        let replace = std::mem::replace(&mut self.replace, Replace::ByPosition);
+        self.decide(vec![batch], cx);
+        self.replace = replace;
     }
 
     fn state_rows(&self) -> usize {

@@ -42,6 +42,10 @@ impl Waiting {
         self.rows
     }
 
+    pub fn batches(&self) -> impl Iterator<Item = Batch> {
+        self.runs.iter().map(|run| run.batch.slice(run.next..run.batch.len()))
+    }
+
     pub fn hold(&mut self, batch: Batch) {
         self.deletions += batch.diffs.iter().filter(|diff| **diff < 0).count();
         self.add_run(batch);

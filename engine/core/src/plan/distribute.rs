@@ -2,7 +2,7 @@
 //!
 //! An exchange is left out where the rows that must meet are on one worker already.
 
-use super::{Edge, Node, Op, Origin, Slot};
+use super::{Edge, Node, Op, Origin, Settings, Slot};
 
 /// Batches go down a chain by recursion, so a chain is cut after this many nodes.
 const CHAIN: usize = 200;
@@ -13,10 +13,12 @@ struct Placed {
     /// For each node, the outputs whose hash chose each row's worker, if that is known.
     partitions: Vec<Option<Vec<usize>>>,
     depths: Vec<usize>,
+    /// Restored state is shared out by its keys alone, so a durable plan must do the same.
+    durable: bool,
 }
 
-pub fn distribute(nodes: Vec<Node>, workers: usize, optimize: bool) -> Vec<Node> {
-    let mut placed = Placed::default();
+pub fn distribute(nodes: Vec<Node>, Settings { workers, optimize, durable }: Settings) -> Vec<Node> {
+    let mut placed = Placed { durable, ..Placed::default() };
     let mut moved: Vec<usize> = Vec::new();
     for mut node in nodes {
         // A loop consolidates whichever columns pruning has left it.
@@ -47,6 +49,7 @@ impl Placed {
     fn push(&mut self, node: Node) -> usize {
         let partition = match node.op {
             Op::Exchange { .. } => Some((0..node.key_count()).collect()),
+            Op::Gate(_) | Op::Call(_) if self.durable => None,
             // Their rows come from several ports, or from nowhere on the edge.
             Op::Concat | Op::Variable(_) | Op::Source(_) | Op::Log(_) | Op::LoopEnd { .. } => None,
             _ => self.partition_on(&node.ports[0].edge).and_then(|columns| {
@@ -71,9 +74,9 @@ impl Placed {
     fn is_together(&self, node: &Node, port: usize) -> bool {
         let Some(columns) = self.partition_on(&node.ports[port].edge) else { return false };
         match node.op {
+            _ if self.durable || node.ports.len() > 1 => columns.into_iter().eq(0..node.key_count()),
             // Rows cancel only if they are equal in all columns, and a whole epoch's go by id to its writer.
             Op::Consolidate { whole_epoch: false } => true,
-            _ if node.ports.len() > 1 => columns.into_iter().eq(0..node.key_count()),
             _ => columns.iter().all(|&column| column < node.key_count()),
         }
     }
@@ -83,6 +86,7 @@ impl Placed {
         let edge = consumer.ports[port].edge.clone();
         let source = &self.nodes[edge.node];
         let node = Node {
+            id: None,
             op,
             ports: vec![edge.clone().fixing(0)],
             outputs: (0..edge.width()).map(|column| Origin::Carried { role: 0, column }).collect(),

@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
+use rillway_data::Type;
+
 use super::{Log, Node, Op, Origin, Plan};
-use crate::operators::{Gate, Sign};
+use crate::operators::{Axis, Gate, Merge, Sign};
 
 impl Plan {
     pub fn explain(&self) -> String {
@@ -92,7 +94,10 @@ impl Plan {
         let name = |column: usize| node.ports[0].edge.columns[column].name.to_string();
         let made = node.outputs.iter().filter_map(|origin| match (origin, &node.op) {
             (Origin::Computed { expr, name: target }, _) => Some(format!("{target} = {}", expr.show(&name))),
-            (Origin::Aggregate(aggregate), _) => Some(aggregate.name.to_string()),
+            (Origin::Aggregate(aggregate), _) => {
+                let args: Vec<String> = aggregate.args.iter().rev().map(|&arg| name(arg)).collect();
+                Some(format!("{} = {}({})", aggregate.name, aggregate.reducer.name(), args.join(", ")))
+            }
             (Origin::Read(rillway_data::connector::Wanted::Field(field)), Op::Source(input)) => {
                 self.inputs[*input].describe().fields.get(*field).map(|field| field.name.clone())
             }
@@ -108,7 +113,65 @@ impl Plan {
             _ => String::new(),
         };
         let made = made.collect::<Vec<_>>().join(", ");
-        format!("{}{subject}{}{made}", Self::kind(node), if made.is_empty() { "" } else { ": " })
+        let colon = if made.is_empty() { "" } else { ": " };
+        format!("{}{subject}{}{colon}{made}", Self::kind(node), Self::settings(node))
+    }
+
+    fn settings(node: &Node) -> String {
+        let time = || &node.ports[0].edge.columns[node.key_count()].ty;
+        let shown = |ty: &Type, point| ty.plain(&Axis::of(ty).value(point));
+        let span = |point| {
+            shown(if matches!(time(), Type::Int | Type::Float) { time() } else { &Type::Duration }, point)
+        };
+        let flag = |is_set: bool, word| if is_set { word } else { "" };
+        match &node.op {
+            Op::Windows(w) if w.from_anchor => {
+                format!(" of {} every {} from {}", span(w.duration), span(w.hop), shown(time(), w.anchor))
+            }
+            Op::Windows(w) => format!(" of {} every {}", span(w.duration), span(w.hop)),
+            Op::IntervalJoin(join) => {
+                let [left, right] =
+                    [flag(join.pads[0], ", all left rows"), flag(join.pads[1], ", all right rows")];
+                format!(", {} to {}{left}{right}", span(join.lower), span(join.upper))
+            }
+            Op::AsofJoin(join) => {
+                format!(
+                    ", {}{}",
+                    ["backward", "forward", "nearest"][join.direction as usize],
+                    flag(join.pads, ", all rows")
+                )
+            }
+            Op::TopK(top) => format!(", k = {}{}", top.k, flag(top.descending, ", descending")),
+            Op::Sessions(sessions) => {
+                let gap = if let Merge::GapBelow(gap) = sessions.merge {
+                    format!(", gap {}", span(gap))
+                } else {
+                    String::new()
+                };
+                gap + &sessions
+                    .closing
+                    .map_or(String::new(), |closing| format!(", cutoff {}", span(closing.cutoff)))
+            }
+            Op::Gate(Gate::Forget { marked }) => flag(*marked, ", marked").into(),
+            Op::LoopEnd { limit: Some(limit) } => format!(" {limit} times"),
+            _ => String::new(),
+        }
+    }
+
+    /// All that the meaning and the form of a node's state depend on.
+    pub(super) fn signature(&self, node: &Node) -> String {
+        let mut text = self.label(node);
+        for port in &node.ports {
+            let columns = port.edge.columns.iter().map(|slot| format!("{}: {}", slot.name, slot.ty));
+            let changes = if self.nodes[port.edge.node].facts.insert_only { "new rows" } else { "changes" };
+            let _ = write!(
+                text,
+                "; {changes} of #{} ({})",
+                port.edge.node,
+                columns.collect::<Vec<_>>().join(", ")
+            );
+        }
+        text
     }
 
     fn state(&self, node: &Node) -> Option<&'static str> {

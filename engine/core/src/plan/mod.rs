@@ -22,6 +22,8 @@ pub struct Settings {
     pub workers: usize,
     /// Off, the plan assumes nothing and prunes no column: the twin that tests compare with.
     pub optimize: bool,
+    /// Whether its state will be saved. No input counts as ended then, since a later run may find more.
+    pub durable: bool,
 }
 
 /// A function of the script, as one place in the pipeline uses it.
@@ -44,6 +46,8 @@ pub struct Plan {
     pub(crate) functions: Vec<Function>,
     pub(crate) workers: usize,
     pub(crate) stops_on_error: bool,
+    pub(crate) durable: bool,
+    outline: Vec<String>,
 }
 
 /// One worker's readers and writers, each with its node.
@@ -60,18 +64,34 @@ impl Plan {
         let options = Options::new(program.get("options").unwrap_or(&Value::Null))?;
         let stops_on_error =
             options.choice("onError", &[("stop", true), ("continue", false)])?.unwrap_or(true);
-        let graph = lower::program(program, connectors, settings.optimize)?;
-        let nodes = prune::prune(&graph.nodes, settings.optimize);
-        let nodes = distribute::distribute(nodes, settings.workers, settings.optimize);
-        let sizes: Vec<u64> = graph.inputs.iter().map(|input| input.size_hint()).collect();
-        Ok(Plan {
-            nodes: schedule::schedule(nodes, |input| sizes[input]),
+        let graph = lower::program(program, connectors, settings)?;
+        let mut plan = Plan {
+            nodes: prune::prune(&graph.nodes, settings.optimize),
             inputs: graph.inputs,
             outputs: graph.outputs,
             functions: graph.functions,
             workers: settings.workers,
             stops_on_error,
-        })
+            durable: settings.durable,
+            outline: Vec::new(),
+        };
+        if settings.durable {
+            plan.outline = plan.nodes.iter().map(|node| plan.signature(node)).collect();
+        }
+        let nodes = distribute::distribute(std::mem::take(&mut plan.nodes), settings);
+        let sizes: Vec<u64> = plan.inputs.iter().map(|input| input.size_hint()).collect();
+        plan.nodes = schedule::schedule(nodes, |input| sizes[input]);
+        Ok(plan)
+    }
+
+    /// For a durable plan, a line for each operator by its stable id. Saved state fits only an equal outline.
+    pub fn outline(&self) -> &[String] {
+        &self.outline
+    }
+
+    /// A number for the node of a reader or a writer that depends on neither the workers nor the inputs' sizes.
+    pub fn stable_id(&self, node: usize) -> usize {
+        self.nodes[node].id.unwrap_or(node)
     }
 
     pub fn functions(&self) -> &[Function] {

@@ -61,6 +61,8 @@ pub struct Facts {
 
 #[derive(Clone, Debug)]
 pub struct Node {
+    /// The same for any number of workers. Nodes that are added only for running have none.
+    pub id: Option<usize>,
     pub op: Op,
     /// How many leading columns of each port decide which rows must meet. `None` if rows need not meet.
     pub keys: Option<usize>,

@@ -36,7 +36,7 @@ pub fn prune(nodes: &[Node], columns: bool) -> Vec<Node> {
             moved.push((*source, node.outputs.iter().map(place).collect()));
             continue;
         }
-        let mut new = node.clone();
+        let mut new = Node { id: Some(kept.len()), ..node.clone() };
         new.ports.iter_mut().zip(&needed).for_each(|(port, keep)| port.edge = follow(&port.edge, keep));
         let renumbered: Vec<Vec<usize>> = needed.iter().map(|keep| places(keep)).collect();
         let keeps = |(origin, &read): (&Origin, &bool)| match origin {

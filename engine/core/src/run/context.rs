@@ -7,6 +7,7 @@ use rillway_data::{Batch, Column, Diff, Error, Value};
 
 use super::calls::Calls;
 use super::incidents::Incidents;
+use super::journal::{Journal, Piece};
 use super::links::{Links, Parcel};
 use super::{CallAnswer, Incident, Ticket};
 use crate::plan::{Log, Node, Plan};
@@ -39,6 +40,17 @@ pub(crate) trait Operator {
     /// Whether it holds rows that must come out when the input ends.
     fn holds_rows(&self) -> bool {
         false
+    }
+
+    /// Notes its whole state in the journal, or else only what it has not noted as it went.
+    fn save(&mut self, _whole: bool, _cx: &mut Context) {}
+
+    /// Takes in rows that it had noted. Nothing that it emits or notes meanwhile has any effect.
+    fn restore(&mut self, _lane: usize, _batch: Batch, _cx: &mut Context) {}
+
+    /// How many rows a save of its changes would add to the journal.
+    fn unsaved_rows(&self) -> usize {
+        0
     }
 
     fn state_rows(&self) -> usize {
@@ -81,6 +93,8 @@ pub(crate) struct Shared {
     /// For each loop variable, its changes in the next iteration.
     pub feedback: Vec<Vec<Batch>>,
     pub writers: Vec<(usize, Box<dyn Writer>)>,
+    /// Only in a durable plan, and only while it is smaller than the state.
+    pub journal: Option<Journal>,
     /// What ends the run whatever `onError` says.
     pub failure: Option<Error>,
 }
@@ -161,6 +175,21 @@ impl Context<'_> {
     pub fn capture<'b>(&'b mut self, captured: &'b mut Vec<Batch>) -> Context<'b> {
         let (shared, rows_out) = (&mut *self.shared, &mut *self.rows_out);
         Context { shared, node: self.node, routes: &[], rows_out, later: &mut [], captured: Some(captured) }
+    }
+
+    /// Whether changes to the state are to be noted.
+    pub fn is_journalled(&self) -> bool {
+        self.shared.journal.is_some() && self.captured.is_none()
+    }
+
+    /// Notes rows of the operator's state, or changes to them. They are made only if they are wanted.
+    pub fn note(&mut self, lane: usize, rows: impl FnOnce() -> Batch) {
+        if let Some(journal) = self.shared.journal.as_mut().filter(|_| self.captured.is_none())
+            && let Some(operator) = self.shared.plan.nodes[self.node].id
+            && let Some(batch) = Some(rows()).filter(|batch| !batch.is_empty())
+        {
+            journal.add(Piece { operator, lane, batch });
+        }
     }
 
     pub fn moment(&self) -> &Moment {

@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use rillway_data::Result;
 use rillway_data::connector::{Millis, Reader, Ready, Time};
+use rillway_data::{Batch, Result};
 
 use super::calls::Calls;
 use super::context::{Moment, Route, Shared, Station};
@@ -64,6 +64,9 @@ pub struct Runner {
     /// For each node in a loop, that loop's last node.
     pub(super) loop_ends: Vec<Option<usize>>,
     pub(super) last_time: Option<Time>,
+    pub(super) seed: u64,
+    /// Restored input that waits for the run to resume, each with its node.
+    pub(super) unfinished: Vec<(usize, Batch)>,
     has_half_steps: bool,
     is_stopping: bool,
     phase: Phase,
@@ -112,6 +115,8 @@ impl Runner {
             always: (0..nodes.len()).filter(|&at| is_always(&nodes[at].op)).collect(),
             loop_ends,
             last_time: None,
+            seed,
+            unfinished: Vec::new(),
             has_half_steps: nodes.iter().any(|node| node.op.starts_half_steps()),
             is_stopping: false,
             phase: Phase::Between,
@@ -124,6 +129,7 @@ impl Runner {
                 forgetters: Vec::new(),
                 feedback: vec![Vec::new(); variables.max().unwrap_or(0)],
                 writers: connections.writers,
+                journal: plan.durable.then(Default::default),
                 failure: None,
                 plan,
             },
@@ -276,9 +282,10 @@ impl Runner {
         for (node, writer) in writers {
             writer.commit(moment.time).map_err(|error| error.at(&plan.nodes[*node].site))?;
         }
-        self.last_time = Some(moment.time);
+        let time = *self.last_time.insert(moment.time);
         self.phase = Phase::Between;
-        Ok(Step::Epoch(moment.time))
+        self.bound_journal();
+        Ok(Step::Epoch(time))
     }
 
     fn end(&mut self) -> Result<Step> {

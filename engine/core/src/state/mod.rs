@@ -15,7 +15,7 @@ mod tally;
 pub use bag::{Bag, Entry};
 pub(crate) use exact_sum::ExactSums;
 pub(crate) use history::History;
-pub(crate) use ordered::{Change, Ordered, net};
+pub(crate) use ordered::{Change, Ordered, Rank, net};
 pub(crate) use payloads::Payloads;
 pub use row_set::RowSet;
 pub use store::Store;

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::{Column, Diff, Type};
+use rillway_data::{Column, Diff, Id, Type, Value};
 
 use super::{Bag, Entry, Payloads};
 
@@ -15,6 +15,8 @@ pub struct Ordered<R> {
     bags: Vec<Bag<(R, u32)>>,
     changes: Vec<Change<R>>,
     rows: usize,
+    /// What has been added since it was last taken, if that is to be saved.
+    log: Option<Vec<Change<R>>>,
     empty: Bag<(R, u32)>,
 }
 
@@ -37,10 +39,59 @@ pub fn net<K: Ord>(changes: &mut Vec<(K, Diff)>, mut cancelled: impl FnMut(&K)) 
     });
 }
 
-impl<R: Ord> Ordered<R> {
-    pub fn new<'a>(payload: impl IntoIterator<Item = &'a Type>, keeps_all: bool, seed: u64) -> Self {
-        let payloads = Payloads::new(payload, keeps_all, seed);
-        Ordered { payloads, bags: Vec::new(), changes: Vec::new(), rows: 0, empty: Bag::default() }
+/// What rows are ordered by, and its form in saved state.
+pub trait Rank: Ord + Clone {
+    const WIDTH: usize;
+    fn to_columns(ranks: &mut dyn Iterator<Item = &Self>) -> Vec<Column>;
+    fn from_columns(columns: &[Arc<Column>], row: usize) -> Self;
+}
+
+impl Rank for i64 {
+    const WIDTH: usize = 1;
+
+    fn to_columns(ranks: &mut dyn Iterator<Item = &i64>) -> Vec<Column> {
+        vec![Column::ints(ranks.copied().collect())]
+    }
+
+    fn from_columns(columns: &[Arc<Column>], row: usize) -> i64 {
+        columns[0].as_ints()[row]
+    }
+}
+
+impl Rank for Value {
+    const WIDTH: usize = 1;
+
+    fn to_columns(ranks: &mut dyn Iterator<Item = &Value>) -> Vec<Column> {
+        vec![Column::from_values(&Type::Any, ranks.cloned())]
+    }
+
+    fn from_columns(columns: &[Arc<Column>], row: usize) -> Value {
+        columns[0].value(row)
+    }
+}
+
+/// With the id to break ties.
+impl<R: Rank> Rank for (R, Id) {
+    const WIDTH: usize = R::WIDTH + 1;
+
+    fn to_columns(ranks: &mut dyn Iterator<Item = &Self>) -> Vec<Column> {
+        let (ranks, ids): (Vec<R>, Vec<Id>) = ranks.cloned().unzip();
+        R::to_columns(&mut ranks.iter()).into_iter().chain([Column::ids(ids)]).collect()
+    }
+
+    fn from_columns(columns: &[Arc<Column>], row: usize) -> Self {
+        (R::from_columns(columns, row), columns[R::WIDTH].as_ids()[row])
+    }
+}
+
+impl<R: Rank> Ordered<R> {
+    pub fn new(payloads: Payloads, is_logged: bool) -> Self {
+        let log = is_logged.then(Vec::new);
+        Ordered { payloads, bags: Vec::new(), changes: Vec::new(), rows: 0, log, empty: Bag::default() }
+    }
+
+    pub fn take_log(&mut self) -> Vec<Change<R>> {
+        self.log.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     pub fn len(&self) -> usize {
@@ -78,6 +129,7 @@ impl<R: Ord> Ordered<R> {
             self.bags.resize_with(key as usize + 1, Bag::default);
         }
         let payload = row.1;
+        self.log.iter_mut().for_each(|log| log.push(((key, row.clone()), diff)));
         let entry = self.bags[key as usize].add(row, diff);
         self.payloads.track(payload, entry);
         self.rows = self.rows + usize::from(entry == Entry::Created) - usize::from(entry == Entry::Removed);

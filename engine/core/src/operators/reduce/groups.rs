@@ -151,16 +151,19 @@ impl Groups {
         self.tracks.iter().map(result).collect()
     }
 
-    pub fn remove_if_empty(&mut self, group: u32) {
-        if self.count(group) == 0
+    /// Whether nothing of a group is left to keep.
+    #[inline]
+    pub fn is_spent(&self, group: u32) -> bool {
+        self.count(group) == 0
             && !self.tracks.iter().any(|track| track.accumulator.has_state(group) == Some(true))
-        {
-            self.keys.remove(group);
-            self.reset(group);
-        }
     }
 
-    fn reset(&mut self, group: u32) {
+    pub fn remove(&mut self, group: u32) {
+        self.keys.remove(group);
+        self.reset(group);
+    }
+
+    pub fn reset(&mut self, group: u32) {
         self.counts[group as usize] = 0;
         for track in &mut self.tracks {
             track.accumulator.clear(group);

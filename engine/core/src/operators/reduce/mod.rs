@@ -55,6 +55,28 @@ pub struct Aggregate {
     pub name: Arc<str>,
 }
 
+impl Reducer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Reducer::Count => "count",
+            Reducer::Sum => "sum",
+            Reducer::Avg => "avg",
+            Reducer::Min => "min",
+            Reducer::Max => "max",
+            Reducer::CountDistinct => "countDistinct",
+            Reducer::Unique => "unique",
+            Reducer::Sorted => "sortedTuple",
+            Reducer::First => "first",
+            Reducer::Last => "last",
+            Reducer::Earliest => "earliest",
+            Reducer::Latest => "latest",
+            Reducer::List => "tuple",
+            Reducer::Script(Script::Stateful { .. }) => "stateful",
+            Reducer::Script(Script::Fold { .. }) => "udfReducer",
+        }
+    }
+}
+
 impl Aggregate {
     pub fn depends_on_history(&self) -> bool {
         matches!(self.reducer, Reducer::Earliest | Reducer::Latest | Reducer::Script(Script::Stateful { .. }))
@@ -68,6 +90,10 @@ impl Aggregate {
     }
 }
 
+/// The journal's lanes: groups that replace any of the same key, and the keys of groups that have gone.
+const GROUPS: usize = 0;
+const GONE: usize = 1;
+
 pub struct Reduce {
     groups: Groups,
     /// For each output: a key column, or else the next aggregate.
@@ -79,6 +105,8 @@ pub struct Reduce {
     born: Vec<u32>,
     /// and those that had one, with its aggregates.
     changed: Vec<(Vec<u32>, Vec<Column>)>,
+    /// The groups that have changed since the last save, and a flag for each slot. They are saved whole.
+    unsaved: (Vec<u32>, Vec<bool>),
 }
 
 impl Reduce {
@@ -92,6 +120,7 @@ impl Reduce {
             began_empty: true,
             born: Vec::new(),
             changed: Vec::new(),
+            unsaved: Default::default(),
         }
     }
 
@@ -139,7 +168,20 @@ impl Reduce {
         }
     }
 
+    /// Notes the groups that are about to go, and remembers the others for the next save.
+    fn journal(&mut self, slots: &[u32], cx: &mut Context) {
+        let gone: Vec<u32> = slots.iter().copied().filter(|&slot| self.groups.is_spent(slot)).collect();
+        let keys = (0..cx.node().key_count()).map(|key| self.groups.key(key, &gone));
+        cx.note(GONE, || Batch::new(keys, vec![1; gone.len()]));
+        let (unsaved, flags) = &mut self.unsaved;
+        flags.resize(self.groups.capacity(), false);
+        unsaved.extend(slots.iter().filter(|&&slot| !std::mem::replace(&mut flags[slot as usize], true)));
+    }
+
     fn settle(&mut self, slots: &[u32], cx: &mut Context) {
+        if cx.is_journalled() {
+            self.journal(slots, cx);
+        }
         for &slot in slots {
             if let Some(is_touched) = self.is_touched.get_mut(slot as usize) {
                 *is_touched = false;
@@ -152,7 +194,9 @@ impl Reduce {
                     1,
                 );
             }
-            self.groups.remove_if_empty(slot);
+            if self.groups.is_spent(slot) {
+                self.groups.remove(slot);
+            }
         }
     }
 }
@@ -187,6 +231,29 @@ impl Operator for Reduce {
             self.settle(slots, cx);
         }
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        let (mut slots, _) = std::mem::take(&mut self.unsaved);
+        if whole {
+            slots = (0..self.groups.capacity() as u32).collect();
+        }
+        slots.retain(|&slot| !self.groups.is_spent(slot));
+        slots.chunks(BATCH_ROWS).for_each(|slots| cx.note(GROUPS, || self.groups.export(slots)));
+    }
+
+    fn restore(&mut self, lane: usize, batch: Batch, _: &mut Context) {
+        self.began_empty = false;
+        let slots = self.groups.locate(&batch);
+        if lane == GONE {
+            return slots.into_iter().for_each(|slot| self.groups.remove(slot));
+        }
+        slots.iter().for_each(|&slot| self.groups.reset(slot));
+        self.groups.merge(&slots, &batch);
+    }
+
+    fn unsaved_rows(&self) -> usize {
+        self.unsaved.0.len()
     }
 
     fn state_rows(&self) -> usize {

@@ -6,9 +6,11 @@
 
 use rillway_data::Batch;
 
+use super::saved::{CLOSED_UNTIL, STARTS};
 use super::{Merge, SessionWindows};
 use crate::operators::Axis;
 use crate::operators::gate::drop_late;
+use crate::operators::saving::keyed_numbers;
 use crate::run::{Context, Progress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,7 +85,7 @@ impl SessionWindows {
         Some(self.sessions.axis.add(self.after_gap(until), closing.cutoff))
     }
 
-    fn set_timer(&mut self, closing: Closing, key: u32) {
+    pub(super) fn set_timer(&mut self, closing: Closing, key: u32) {
         let timer = self.first_session(closing, key).map(|session| session.2).or(self.expiry(closing, key));
         let old = std::mem::replace(&mut self.instances[key as usize].timer, timer);
         if old != timer {
@@ -114,7 +116,7 @@ impl SessionWindows {
             match waits_for_half_step {
                 true if closing.only_closed => self.show_closed(closing, key, closed),
                 true => {}
-                false => self.forget_closed(closing, key, closed),
+                false => self.forget_closed(closing, key, closed, cx),
             }
         }
         if waits_for_half_step {
@@ -137,21 +139,23 @@ impl SessionWindows {
         }
     }
 
-    fn forget_closed(&mut self, closing: Closing, key: u32, closed: i64) {
+    fn forget_closed(&mut self, closing: Closing, key: u32, closed: i64, cx: &mut Context) {
         while let Some((start, last, _)) =
             self.first_session(closing, key).filter(|session| session.2 <= closed)
         {
             self.label(key, self.session_at(key, start), start, -1);
             let rows: Vec<_> =
                 self.rows.bag(key).range(..=(last, u32::MAX)).map(|(row, count)| (*row, count)).collect();
-            let closed_until = Some(self.after_gap(last));
+            let until = self.after_gap(last);
+            cx.note(STARTS, || keyed_numbers(&self.keys, &[((key, start), -1)]));
+            cx.note(CLOSED_UNTIL, || keyed_numbers(&self.keys, &[((key, until), 1)]));
             let instance = &mut self.instances[key as usize];
             for (row, count) in rows {
                 self.rows.add(key, row, -count);
                 instance.times.add(row.0, -count);
             }
             instance.starts.add(start, -1);
-            instance.closed_until = instance.closed_until.max(closed_until);
+            instance.closed_until = instance.closed_until.max(Some(until));
         }
         if self.expiry(closing, key).is_some_and(|expiry| expiry <= closed) {
             self.instances[key as usize].closed_until = None;

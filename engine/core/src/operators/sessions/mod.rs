@@ -5,6 +5,7 @@
 //! a start to the following one get a new label. So a row that extends a session costs one search.
 
 mod closing;
+mod saved;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,10 +14,10 @@ use rillway_data::{Batch, Value};
 
 pub use closing::Closing;
 
-use super::Blueprint;
 use super::axis::{Axis, timed_rows};
 use super::draft::{Draft, Stores};
 use super::gate::Watermark;
+use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress, Ticket};
 use crate::state::{Bag, Change, NONE, Ordered, RowSet};
 
@@ -69,11 +70,10 @@ pub struct SessionWindows {
 
 impl SessionWindows {
     pub fn new(sessions: Sessions, blueprint: &Blueprint) -> SessionWindows {
-        let keeps_all = blueprint.input(0).insert_only && sessions.closing.is_none();
         SessionWindows {
             sessions,
             keys: blueprint.key_set(),
-            rows: Ordered::new(blueprint.node.ports[0].payload_types(), keeps_all, blueprint.seed),
+            rows: blueprint.ordered(0, sessions.closing.is_none()),
             instances: Vec::new(),
             draft: Draft::new(blueprint.node, sessions.axis),
             touched: Vec::new(),
@@ -177,6 +177,7 @@ impl SessionWindows {
                 }
             }
         };
+        cx.note(saved::STARTS, || saving::keyed_numbers(&self.keys, flips));
         change_rows(self, -1, cx);
         let before: Vec<_> = flips.iter().map(|&((key, time), _)| self.session_at(key, time)).collect();
         for &((key, time), diff) in flips {
@@ -189,6 +190,15 @@ impl SessionWindows {
             self.label(key, span, new, 1);
         }
         change_rows(self, 1, cx);
+    }
+
+    fn free_touched(&mut self) {
+        for key in self.touched.drain(..) {
+            let instance = &self.instances[key as usize];
+            if instance.times.is_empty() && instance.starts.is_empty() && instance.closed_until.is_none() {
+                self.keys.remove(key);
+            }
+        }
     }
 
     fn emit(&mut self, cx: &mut Context) {
@@ -222,14 +232,17 @@ impl Operator for SessionWindows {
             return Progress::Waiting;
         }
         self.emit(cx);
-        for key in self.touched.drain(..) {
-            let instance = &self.instances[key as usize];
-            if instance.times.is_empty() && instance.closed_until.is_none() {
-                self.keys.remove(key);
-            }
-        }
-        self.rows.payloads.sweep();
+        saving::conclude(saved::ROWS, &mut self.rows, &self.keys, cx);
+        self.free_touched();
         Progress::Done
+    }
+
+    fn save(&mut self, whole: bool, cx: &mut Context) {
+        self.save_state(whole, cx);
+    }
+
+    fn restore(&mut self, lane: usize, batch: Batch, _: &mut Context) {
+        self.restore_state(lane, &batch);
     }
 
     fn holds_rows(&self) -> bool {
