@@ -1,1 +1,84 @@
-fn main() {}
+//! The command `rillway`: runs a pipeline's script in QuickJS, and its plans on worker threads.
+
+mod bell;
+mod clock;
+#[cfg(feature = "components")]
+mod components;
+mod connectors;
+mod disk_cache;
+mod http;
+mod interrupt;
+mod pool;
+mod script;
+mod workers;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const MAX_THREADS: u16 = 256;
+
+const EXAMPLES: &str = "\
+Examples:
+  rillway run pipeline.js
+  rillway run pipeline.js --threads 2 -- orders/ totals.csv
+  rillway explain pipeline.js
+  rillway udf new geo && rillway udf build geo
+
+Exit codes:
+  0    the script ended well
+  1    the script or a run failed
+  2    the command line is wrong, or the script cannot be read
+  13   the script waits for something that can never happen
+  128+ stopped by that signal (130 is Ctrl-C), after finishing the epoch and flushing";
+
+/// Keeps the results of a data pipeline correct as rows arrive, change or are deleted.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a pipeline
+    #[command(after_help = EXAMPLES)]
+    Run(Pipeline),
+    /// Show the optimised plan of each run in a pipeline, without reading or writing rows
+    Explain(Pipeline),
+    /// Make, build and inspect components: user functions in Wasm
+    #[cfg(feature = "components")]
+    #[command(subcommand)]
+    Udf(components::project::Command),
+}
+
+#[derive(Args)]
+struct Pipeline {
+    /// The ES module that builds and runs the pipeline
+    script: PathBuf,
+    /// How many worker threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
+    threads: Option<u16>,
+    /// What the script finds in rw.args
+    #[arg(last = true)]
+    args: Vec<String>,
+}
+
+fn main() -> ExitCode {
+    let (pipeline, explain) = match Cli::parse().command {
+        Command::Run(pipeline) => (pipeline, false),
+        Command::Explain(pipeline) => (pipeline, true),
+        #[cfg(feature = "components")]
+        Command::Udf(command) => {
+            let outcome = command.run().inspect_err(|error| eprintln!("error: {error}"));
+            return if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        }
+    };
+    let threads = pipeline.threads.map_or_else(|| workers::cores().min(MAX_THREADS.into()), usize::from);
+    script::run(script::Launch { path: pipeline.script, args: pipeline.args, threads, explain })
+}

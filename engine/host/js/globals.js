@@ -1,0 +1,57 @@
+// The globals that scripts know from Node and browsers, and QuickJS lacks.
+import { AbortController, AbortSignal, Headers, Response, fetch } from "./fetch.js";
+import { describeError, format, inspect } from "./inspect.js";
+import { native } from "./native.js";
+import { TextDecoder, TextEncoder } from "./text.js";
+import { URL, URLSearchParams } from "./url.js";
+
+/** What cancels each pending timer. @type {Map<number, () => void>} */
+const timers = new Map();
+let lastTimer = 0;
+
+/** @param {boolean} repeats */
+const scheduler = (repeats) =>
+  /** @param {(...args: unknown[]) => void} callback @param {unknown} delay @param {unknown[]} args */
+  (callback, delay = 0, ...args) => {
+    if (typeof callback !== "function") throw new TypeError("a timer's callback must be a function");
+    const id = ++lastTimer;
+    const arm = () => timers.set(id, native.timer(fire, Math.max(Number(delay) || 0, repeats ? 1 : 0)));
+    const fire = () => {
+      if (repeats) arm();
+      else timers.delete(id);
+      callback(...args);
+    };
+    arm();
+    return id;
+  };
+
+/** @param {number} id */
+function clear(id) {
+  timers.get(id)?.();
+  timers.delete(id);
+}
+
+/** @param {unknown[]} values */
+const log = (...values) => native.print(format(values));
+/** @param {unknown[]} values */
+const warn = (...values) => native.warn(format(values));
+
+Object.assign(globalThis, {
+  console: { log, info: log, debug: log, warn, error: warn },
+  setTimeout: scheduler(false),
+  setInterval: scheduler(true),
+  clearTimeout: clear,
+  clearInterval: clear,
+  AbortController,
+  AbortSignal,
+  Headers,
+  Response,
+  TextDecoder,
+  TextEncoder,
+  URL,
+  URLSearchParams,
+  fetch,
+});
+
+/** @param {unknown} thrown */
+export const describeUncaught = (thrown) => (thrown instanceof Error ? describeError(thrown) : `Uncaught ${inspect(thrown)}`);

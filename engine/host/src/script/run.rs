@@ -1,0 +1,149 @@
+//! The script's open runs, each a session with its worker threads.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use rillway_core::Function;
+use rillway_data::Value;
+use rillway_session::functions::{self, Functions, Store};
+use rillway_session::{Prepared, Session, Wake};
+use rquickjs::{Ctx, Object, Result};
+
+use super::convert::{self, Plain};
+use super::event_loop::Poll;
+use super::{Host, OrThrow, provide};
+use crate::connectors::Native;
+use crate::disk_cache::DiskStore;
+use crate::workers::{self, Bells, Local};
+use crate::{clock, interrupt};
+
+struct Run {
+    session: Session,
+    threads: Vec<JoinHandle<()>>,
+    bells: Arc<Bells>,
+    /// A connector with a thread of its own keeps a copy.
+    wake_for_connectors: Arc<dyn Fn() + Send + Sync>,
+    stopped: bool,
+    done: bool,
+    _open: interrupt::Guard,
+}
+
+impl Run {
+    fn start(host: &Host, program: &Value, local: &BTreeMap<i64, Local>) -> rillway_data::Result<Run> {
+        let open = interrupt::Guard::new();
+        if interrupt::exit_code().is_some() {
+            rillway_data::bail!("no run can start, as the process was asked to stop");
+        }
+        let bells = Arc::new(Bells::new(host.events.bell.clone(), host.launch.threads));
+        let woken = bells.clone();
+        let wake_for_connectors: Arc<dyn Fn() + Send + Sync> = Arc::new(move || woken.workers());
+        let prepared =
+            Prepared::new(program, &Native::new(wake_for_connectors.clone()), host.launch.threads)?;
+        let functions = Functions::new(fastrand::u64(..), disk_store(host, program)?);
+        let on_workers = |function: &Function| {
+            let local = local.get(&function.id).filter(|_| functions::is_direct(&function.options))?;
+            Some((function.clone(), local.clone()))
+        };
+        let locals = prepared.plan().functions().iter().map(on_workers).collect();
+        let (session, seats) = prepared.open(functions, bells.clone())?;
+        let threads = workers::start(seats, &bells, &locals)?;
+        Ok(Run { session, threads, bells, wake_for_connectors, stopped: false, done: false, _open: open })
+    }
+
+    fn poll<'js>(&mut self, ctx: &Ctx<'js>) -> Result<Poll<'js>> {
+        if !self.stopped && interrupt::exit_code().is_some() {
+            self.stopped = true;
+            self.session.stop();
+        }
+        let events = self.session.poll(clock::now()).or_throw(ctx)?;
+        if events.is_empty() {
+            return Ok(Poll::Pending(self.session.deadline().map(clock::instant_of)));
+        }
+        self.done |= events.iter().any(|event| event.kind == "done");
+        convert::events(ctx, &events).map(Poll::Ready)
+    }
+
+    /// After a good end the workers free their state unwatched. After a bad one they must first take back
+    /// what they have written of the last epoch.
+    fn close(self) {
+        drop(self.session);
+        self.bells.abandon();
+        if !self.done {
+            self.threads.into_iter().for_each(|thread| drop(thread.join()));
+        }
+    }
+}
+
+fn disk_store(host: &Host, program: &Value) -> rillway_data::Result<Option<Arc<dyn Store>>> {
+    let persistence = program.get("options").and_then(|options| options.get("persistence"));
+    let Some(persistence) = persistence.filter(|persistence| !persistence.is_null()) else { return Ok(None) };
+    let mut script = host.modules.sources();
+    script.extend(host.launch.args.iter().map(|argument| argument.as_str().into()));
+    let store = DiskStore::open(persistence, &script).map_err(|error| error.within("persistence"))?;
+    Ok(Some(Arc::new(store)))
+}
+
+#[derive(Default)]
+pub struct Runs {
+    open: RefCell<BTreeMap<u32, Run>>,
+    started: Cell<u32>,
+}
+
+impl Runs {
+    /// Whether only the script can make any of them go on.
+    pub fn are_asleep(&self) -> bool {
+        let asleep = |run: &Run| Arc::strong_count(&run.wake_for_connectors) == 1 && run.bells.all_asleep();
+        self.open.borrow().values().all(asleep)
+    }
+
+    pub fn close_all(&self) {
+        self.open.take().into_values().for_each(Run::close);
+    }
+}
+
+pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
+    let host = shared.clone();
+    provide(native, "explain", move |ctx: Ctx<'js>, Plain(program)| {
+        let prepared = Prepared::new(&program, &Native::new(Arc::new(|| ())), host.launch.threads);
+        prepared.map(|prepared| prepared.plan().explain()).or_throw(&ctx)
+    })?;
+    let host = shared.clone();
+    provide(
+        native,
+        "start",
+        move |ctx: Ctx<'js>, Plain(program), of_components: Vec<Vec<usize>>| -> Result<u32> {
+            let local = of_components.iter().filter_map(|numbers| match numbers[..] {
+                #[cfg(feature = "components")]
+                [function, component, index] => {
+                    Some((function as i64, host.components.local(component, index)))
+                }
+                _ => None,
+            });
+            let id = host.runs.started.replace(host.runs.started.get().wrapping_add(1));
+            let run = Run::start(&host, &program, &local.collect()).or_throw(&ctx)?;
+            host.runs.open.borrow_mut().insert(id, run);
+            Ok(id)
+        },
+    )?;
+    let host = shared.clone();
+    provide(native, "next", move |ctx: Ctx<'js>, id: u32| {
+        let polled = host.clone();
+        host.events.when(&ctx, move |ctx| match polled.runs.open.borrow_mut().get_mut(&id) {
+            Some(run) => run.poll(ctx),
+            None => convert::events(ctx, &[]).map(Poll::Ready),
+        })
+    })?;
+    let host = shared.clone();
+    provide(native, "send", move |ctx: Ctx<'js>, id: u32, request: Object<'js>| {
+        let request = convert::request(&request)?;
+        let mut runs = host.runs.open.borrow_mut();
+        runs.get_mut(&id).map_or(Ok(()), |run| run.session.send(request, clock::now())).or_throw(&ctx)
+    })?;
+    let host = shared.clone();
+    provide(native, "close", move |id: u32| {
+        host.runs.open.borrow_mut().remove(&id).into_iter().for_each(Run::close)
+    })
+}

@@ -1,0 +1,110 @@
+//! The threads of one run: each steps a runner, and sleeps while that has nothing to do.
+
+mod mesh;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::thread::{self, JoinHandle};
+
+use mesh::TimelyMesh;
+use rillway_core::{CallAnswer, CallRequest, Function, Mesh, Step};
+use rillway_data::Result;
+use rillway_session::functions::Outcome;
+use rillway_session::{Seat, Wake, Worker};
+
+use crate::bell::{Bell, Linger};
+use crate::clock;
+
+/// Expressions and values are evaluated by recursion, to the depth that the limits allow.
+const STACK_BYTES: usize = 16 << 20;
+
+/// A function that a worker calls on its own thread. It should give up soon after the flag is set.
+pub type Local = Arc<dyn Fn(&Function, &CallRequest, &AtomicBool) -> Outcome + Send + Sync>;
+
+/// For each of a plan's functions, how to call it if the script is not needed for that.
+pub type Locals = Arc<[Option<(Function, Local)>]>;
+
+pub fn cores() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
+/// The bells of everyone who takes part in a run.
+pub struct Bells {
+    script: Arc<Bell>,
+    workers: Arc<[Bell]>,
+    abandoned: AtomicBool,
+}
+
+impl Bells {
+    pub fn new(script: Arc<Bell>, workers: usize) -> Self {
+        Self { script, workers: (0..workers).map(|_| Bell::default()).collect(), abandoned: false.into() }
+    }
+
+    /// Says that nobody needs the results of the calls in progress.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether there was a moment at which every worker slept, with no deadline and no news on its way.
+    pub fn all_asleep(&self) -> bool {
+        let look = || self.workers.iter().map(Bell::asleep).collect::<Option<Vec<_>>>();
+        look().is_some_and(|first| look() == Some(first))
+    }
+}
+
+impl Wake for Bells {
+    fn script(&self) {
+        self.script.ring();
+    }
+
+    fn workers(&self) {
+        self.workers.iter().for_each(Bell::ring);
+    }
+}
+
+/// Starts a thread for each seat. The threads end when their session does.
+pub fn start(seats: Vec<Seat>, bells: &Arc<Bells>, locals: &Locals) -> Result<Vec<JoinHandle<()>>> {
+    let (workers, seed) = (seats.len(), fastrand::u64(..));
+    let linger = if workers <= cores() { Linger::Spin } else { Linger::Yield };
+    let start = |(index, (seat, builder)): (usize, (Seat, _))| {
+        let (bells, locals) = (bells.clone(), locals.clone());
+        let thread = thread::Builder::new().name(format!("worker {index}")).stack_size(STACK_BYTES);
+        let spawned = thread.spawn(move || {
+            let bell = &bells.workers[index];
+            bell.claim();
+            let mesh = (workers > 1)
+                .then(|| Box::new(TimelyMesh::new(builder, bells.workers.clone())) as Box<dyn Mesh>);
+            work(seat.start(seed, mesh), bell, linger, &locals, &bells.abandoned);
+        });
+        spawned.map_err(|error| format!("cannot start {workers} worker threads: {error}").into())
+    };
+    seats.into_iter().zip(mesh::builders(workers)).enumerate().map(start).collect()
+}
+
+fn work(mut worker: Worker, bell: &Bell, when_busy: Linger, locals: &Locals, abandoned: &AtomicBool) {
+    let mut linger = when_busy;
+    loop {
+        let seen = bell.rings();
+        let step = worker.step(clock::now());
+        for call in worker.take_calls() {
+            let Some((function, local)) = &locals[call.function] else {
+                worker.ask_script(call);
+                continue;
+            };
+            let Outcome { results, faults } = local(function, &call, abandoned);
+            worker.answer(CallAnswer { ticket: call.ticket, results, faults });
+            bell.ring();
+        }
+        match step {
+            Step::Working | Step::Epoch(_) => linger = when_busy,
+            Step::Waiting => bell.wait(seen, None, linger),
+            Step::Idle { until } => {
+                // Until rows come again, the votes on whether there are any are not worth a core.
+                linger = Linger::No;
+                bell.wait(seen, until.map(clock::instant_of), linger);
+            }
+            Step::Done => return,
+        }
+    }
+}
