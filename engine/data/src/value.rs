@@ -238,20 +238,32 @@ impl Serialize for Value {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-        AtDepth(0).deserialize(deserializer)
+        Value::deserialize_within(deserializer, MAX_DEPTH)
     }
 }
 
-struct AtDepth(usize);
+impl Value {
+    /// For what may nest deeper than a cell, such as a program.
+    pub fn deserialize_within<'de, D: Deserializer<'de>>(from: D, limit: usize) -> Result<Value, D::Error> {
+        AtDepth { depth: 0, limit }.deserialize(from)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct AtDepth {
+    depth: usize,
+    limit: usize,
+}
 
 impl<'de> DeserializeSeed<'de> for AtDepth {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        if self.0 > MAX_DEPTH {
-            return Err(D::Error::custom(format_args!("a value nests more than {MAX_DEPTH} levels deep")));
+        let AtDepth { depth, limit } = self;
+        if depth > limit {
+            return Err(D::Error::custom(format_args!("a value nests more than {limit} levels deep")));
         }
-        deserializer.deserialize_any(self)
+        deserializer.deserialize_any(AtDepth { depth: depth + 1, limit })
     }
 }
 
@@ -283,7 +295,7 @@ impl<'de> Visitor<'de> for AtDepth {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
-        while let Some(item) = seq.next_element_seed(AtDepth(self.0 + 1))? {
+        while let Some(item) = seq.next_element_seed(self)? {
             items.push(item);
         }
         Ok(items.into())
@@ -292,7 +304,7 @@ impl<'de> Visitor<'de> for AtDepth {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut entries = Vec::new();
         while let Some(key) = map.next_key::<String>()? {
-            entries.push((key, map.next_value_seed(AtDepth(self.0 + 1))?));
+            entries.push((key, map.next_value_seed(self)?));
         }
         Ok(Value::object(entries))
     }

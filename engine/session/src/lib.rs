@@ -1,0 +1,31 @@
+//! What a script needs of every host, apart from JavaScript itself.
+//!
+//! The builder and this crate talk in [`Request`]s and [`Event`]s. A host converts them, and lends threads,
+//! a clock and its connectors:
+//!
+//! ```text
+//! builder ── Request ──► Session ── rows, answers ──► Worker (one per thread, around a Runner)
+//! builder ◄── Event ──── Session ◄─ changes, calls ── Worker
+//! ```
+
+mod calls;
+mod cells;
+mod clock;
+mod connectors;
+mod feed;
+pub mod functions;
+mod link;
+mod live;
+mod message;
+mod order;
+mod outputs;
+mod session;
+mod worker;
+
+pub use cells::Cells;
+pub use connectors::check;
+pub use link::Wake;
+pub use live::Live;
+pub use message::{Event, Request};
+pub use session::{Prepared, Session};
+pub use worker::{Seat, Worker};

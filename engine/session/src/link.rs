@@ -1,0 +1,82 @@
+//! What the script's thread and the workers of one run share.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rillway_core::{CallAnswer, CallRequest};
+use rillway_data::Error;
+
+use crate::Event;
+use crate::feed::Queue;
+
+/// How a host rouses threads that sleep. A call that comes before the sleep must cut it short.
+pub trait Wake: Send + Sync {
+    fn script(&self);
+    fn workers(&self);
+}
+
+/// Workers pause while this many rows wait for the script, so a slow listener bounds memory.
+const MAX_BACKLOG: usize = 1 << 16;
+/// What an event weighs by itself, in rows.
+const EVENT_WEIGHT: usize = 16;
+
+#[derive(Default)]
+pub struct Shared {
+    pub events: Vec<Event>,
+    pub backlog: usize,
+    /// With the worker that asks.
+    pub calls: Vec<(usize, CallRequest)>,
+    /// By worker.
+    pub answers: Vec<Vec<CallAnswer>>,
+    pub feeds: BTreeMap<usize, Queue>,
+    pub running: usize,
+    pub stopping: bool,
+    /// Whether the run goes an epoch at a time, and if so whether the script has asked for one.
+    pub step_asked: Option<bool>,
+    /// The first cause. Once it is set, no worker takes another step.
+    pub failure: Option<Error>,
+}
+
+impl Shared {
+    pub fn is_backed_up(&self) -> bool {
+        self.backlog >= MAX_BACKLOG
+    }
+}
+
+#[derive(Default)]
+pub struct Link {
+    shared: Mutex<Shared>,
+    pub wake: OnceLock<Arc<dyn Wake>>,
+}
+
+impl Link {
+    /// A worker's panic is reported as the run's failure, which needs the lock too.
+    pub fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn wake_script(&self) {
+        self.wake.get().inspect(|wake| wake.script());
+    }
+
+    pub fn wake_workers(&self) {
+        self.wake.get().inspect(|wake| wake.workers());
+    }
+
+    pub fn emit(&self, event: Event) {
+        let mut shared = self.lock();
+        shared.backlog += EVENT_WEIGHT + event.columns.first().map_or(0, |(_, column)| column.len());
+        shared.events.push(event);
+        let is_first = shared.events.len() == 1;
+        drop(shared);
+        if is_first {
+            self.wake_script();
+        }
+    }
+
+    pub fn fail(&self, error: Error) {
+        self.lock().failure.get_or_insert(error);
+        self.wake_workers();
+        self.wake_script();
+    }
+}
