@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::{Batch, Field, Options, Result, Type, Value};
+use crate::{Batch, Field, Options, Result, Type, Value, Wire};
 
 /// The time of an epoch, as users see it. Never negative.
 pub type Time = i64;
@@ -102,6 +102,16 @@ pub struct Saved {
     pub kept: Vec<Value>,
 }
 
+/// A position, or something kept, in its binary form.
+pub fn to_saved(state: &impl Wire) -> Value {
+    Value::Bytes(state.to_bytes().into())
+}
+
+pub fn from_saved<T: Wire>(saved: &Value) -> Result<T> {
+    let state = if let Value::Bytes(bytes) = saved { T::from_bytes(bytes) } else { None };
+    state.ok_or_else(|| String::from("the checkpoint holds the position of another kind of connector").into())
+}
+
 /// What a reader has for the next epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ready {
@@ -122,6 +132,8 @@ pub struct Reject {
     pub record: String,
 }
 
+crate::wire!(struct Reject { message, record });
+
 pub trait Reader: Send {
     /// Asked before each epoch, on every worker. Never waits for data.
     fn poll(&mut self, now: Millis) -> Result<Ready>;
@@ -131,7 +143,7 @@ pub trait Reader: Send {
     fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>>;
 
     /// For a checkpoint: the place after the last record that `read` has given, whatever `poll` has
-    /// announced since. It is asked between epochs, while other workers may poll but none reads.
+    /// announced since. It is asked between epochs, while no reader of its input does anything else.
     fn position(&mut self) -> Value {
         Value::Null
     }
@@ -141,8 +153,8 @@ pub trait Reader: Send {
         Vec::new()
     }
 
-    /// How many records it keeps.
-    fn kept_rows(&self) -> usize {
+    /// About how much a whole `save_kept` would give.
+    fn kept_bytes(&self) -> usize {
         0
     }
 

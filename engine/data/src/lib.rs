@@ -13,6 +13,7 @@ mod texts;
 pub mod time;
 mod types;
 mod value;
+mod wire;
 
 pub use batch::{BATCH_ROWS, Batch, Diff};
 pub use column::{Column, Data, Mark};
@@ -23,3 +24,4 @@ pub use options::Options;
 pub use texts::Texts;
 pub use types::{Field, Type};
 pub use value::{MAX_DEPTH, Value, canonical_float, ordered_float};
+pub use wire::Wire;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::connector::{Connectors, Declared, Input, Output, Time, Writer};
+use rillway_data::connector::{Connectors, Declared, Input, Output, Recovery, Time, Writer};
 use rillway_data::{Batch, Field, Options, Result, Value, bail};
 
 use crate::Files;
@@ -87,6 +87,10 @@ impl Output for Discard {
 
     fn gathers(&self) -> bool {
         false
+    }
+
+    fn recovery(&self) -> Recovery {
+        Recovery::Rewinds
     }
 
     fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>> {

@@ -37,6 +37,11 @@ pub trait Files: Send + Sync {
 
     /// Opens a file for appending and leaves it as it is. Makes it, and its folders, if they are missing.
     fn create(&self, path: &str) -> io::Result<Box<dyn File>>;
+
+    /// Waits until a file and its name are on the disk. Only a host with persistence is asked.
+    fn sync(&self, _path: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
 
 /// An open file, which dropping closes.

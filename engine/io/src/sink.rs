@@ -5,7 +5,7 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Output, Time, Writer};
+use rillway_data::connector::{Output, Recovery, Time, Writer, from_saved, to_saved};
 use rillway_data::{Batch, Field, Options, Result, Type, Value, bail};
 
 use crate::claims::{Claim, Claims};
@@ -15,6 +15,8 @@ use crate::{File, FileKind, Files, lock};
 
 /// How many bytes a worker holds back.
 const HELD: usize = 256 << 10;
+/// By how many of its last bytes a restart knows the file again.
+const TAIL: usize = 64;
 
 #[derive(Clone)]
 pub struct FileOutput {
@@ -48,6 +50,25 @@ impl FileOutput {
         };
         Ok(FileOutput { kind: kind.into(), path: crate::files::path(target)?, encoder, files, claims })
     }
+
+    fn can_cut(&self, kind: FileKind) -> bool {
+        kind == FileKind::File && (!self.path.starts_with("/dev/") || self.path.starts_with("/dev/shm/"))
+    }
+
+    /// Refuses to cut a file other than the one that was written.
+    fn recognise(&self, size: u64, tail: &[u8]) -> Result<()> {
+        let mut found = vec![0; tail.len()];
+        let read =
+            self.files.open(&self.path).and_then(|file| file.read_at(&mut found, size - tail.len() as u64));
+        if read.is_ok_and(|read| found[..read] == *tail) {
+            return Ok(());
+        }
+        bail!(
+            "{} no longer starts with the {size} bytes that it had at the last checkpoint; \
+             put the file back, or remove the saved state to start over",
+            self.path
+        )
+    }
 }
 
 impl Output for FileOutput {
@@ -63,18 +84,49 @@ impl Output for FileOutput {
         self.encoder.is_none()
     }
 
+    fn recovery(&self) -> Recovery {
+        let is_stream = matches!(self.files.stat(&self.path), Ok(Some(stat)) if !self.can_cut(stat.kind));
+        if is_stream { Recovery::Repeats } else { Recovery::Rewinds }
+    }
+
+    fn sync(&self) -> Result<()> {
+        match self.recovery() {
+            Recovery::Rewinds => self.files.sync(&self.path).map_err(failed("write", &self.path)),
+            _ => Ok(()),
+        }
+    }
+
     fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>> {
+        self.resume(writers, "", &Value::Null)
+    }
+
+    fn resume(&self, writers: usize, _: &str, position: &Value) -> Result<Vec<Box<dyn Writer>>> {
+        let (mut size, mut tail) = if position.is_null() { (0, Vec::new()) } else { from_saved(position)? };
+        if size > 0 {
+            self.recognise(size, &tail)?;
+        }
         let (file, claim) = self.claims.create(&*self.files, &self.path)?;
         let cannot = failed("write", &self.path);
-        let can_cut = file.stat().map_err(&cannot)?.kind == FileKind::File && !self.path.starts_with("/dev/");
+        let can_cut = self.can_cut(file.stat().map_err(&cannot)?.kind);
         if can_cut {
-            file.truncate(0).map_err(&cannot)?;
+            file.truncate(size).map_err(&cannot)?;
         }
-        let mut header = self.encoder.as_ref().map(Encoder::header).unwrap_or_default();
-        pack(&self.path, &mut header).and_then(|()| file.append(&header)).map_err(&cannot)?;
-        let size = header.len() as u64;
-        let target =
-            Target { file, _claim: claim, can_cut, size, committed: size, commits: 0, abandoned: false };
+        if size == 0 {
+            let mut header = self.encoder.as_ref().map(Encoder::header).unwrap_or_default();
+            pack(&self.path, &mut header).and_then(|()| file.append(&header)).map_err(&cannot)?;
+            size = header.len() as u64;
+            extend_tail(&mut tail, &header);
+        }
+        let target = Target {
+            file,
+            _claim: claim,
+            can_cut,
+            size,
+            tail,
+            committed: size,
+            commits: 0,
+            abandoned: false,
+        };
         let target = Arc::new(Mutex::new(target));
         let writer = |_| -> Box<dyn Writer> {
             Box::new(FileWriter {
@@ -87,6 +139,11 @@ impl Output for FileOutput {
         };
         Ok((0..writers).map(writer).collect())
     }
+}
+
+fn extend_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
+    tail.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL)..]);
+    tail.drain(..tail.len().saturating_sub(TAIL));
 }
 
 /// A gzip file may consist of many members, so each worker compresses its own.
@@ -104,6 +161,7 @@ struct Target {
     _claim: Arc<Claim>,
     can_cut: bool,
     size: u64,
+    tail: Vec<u8>,
     /// The size after the last epoch that all writers committed.
     committed: u64,
     /// Of all writers together.
@@ -129,6 +187,7 @@ impl FileWriter {
         let mut target = lock(&self.target);
         if !target.abandoned {
             target.size += self.held.len() as u64;
+            extend_tail(&mut target.tail, &self.held);
             target.file.append(&self.held).map_err(&cannot)?;
         }
         self.held.clear();
@@ -172,6 +231,11 @@ impl Writer for FileWriter {
 
     fn finish(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    fn position(&mut self) -> Value {
+        let target = lock(&self.target);
+        to_saved(&(target.size, target.tail.clone()))
     }
 }
 

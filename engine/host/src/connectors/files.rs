@@ -32,6 +32,10 @@ impl Files for Disk {
         Path::new(path).parent().map_or(Ok(()), fs::create_dir_all)?;
         Ok(Box::new(Handle(fs::File::options().append(true).create(true).open(path)?)))
     }
+
+    fn sync(&self, path: &str) -> io::Result<()> {
+        fs::canonicalize(path)?.ancestors().take(2).try_for_each(|path| fs::File::open(path)?.sync_data())
+    }
 }
 
 struct Handle(fs::File);

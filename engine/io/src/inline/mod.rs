@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rillway_data::connector::{
-    Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Time, Wanted,
+    Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved,
+    to_saved,
 };
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Field, Id, Result, Type, Value, bail, nearest};
 
@@ -131,6 +132,14 @@ impl Inline {
         })
     }
 
+    fn readers(&self, wanted: &[Wanted], workers: usize, origin: Id, start: usize) -> Vec<Box<dyn Reader>> {
+        let reader = |worker| -> Box<dyn Reader> {
+            let (rows, wanted) = (self.rows.clone(), wanted.to_vec());
+            Box::new(InlineReader { rows, wanted, origin, worker, workers, epoch: start..start, share: None })
+        };
+        (0..workers).map(reader).collect()
+    }
+
     /// Stands for the whole table, so that its rows have the same ids in every run, and other tables' do not.
     fn origin(&self) -> Id {
         let Rows { columns, times, .. } = &*self.rows;
@@ -162,11 +171,18 @@ impl Input for Inline {
 
     fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
         let origin = if wanted.contains(&Wanted::Origin) { self.origin() } else { Id::default() };
-        let reader = |worker| -> Box<dyn Reader> {
-            let (rows, wanted) = (self.rows.clone(), wanted.to_vec());
-            Box::new(InlineReader { rows, wanted, origin, worker, workers, epoch: 0..0, share: None })
-        };
-        Ok((0..workers).map(reader).collect())
+        Ok(self.readers(wanted, workers, origin, 0))
+    }
+
+    fn resume(&self, wanted: &[Wanted], workers: usize, saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
+        let origin = self.origin();
+        let (former, start) = saved.positions.first().map_or(Ok((origin, 0)), from_saved)?;
+        if former != origin {
+            bail!(
+                "this table's rows have changed since the last checkpoint; change them back, or remove the saved state to start over"
+            );
+        }
+        Ok(self.readers(wanted, workers, origin, start))
     }
 }
 
@@ -204,5 +220,9 @@ impl Reader for InlineReader {
             Wanted::Position => Column::ints(rows.clone().map(|row| row as i64).collect()),
         };
         Ok(Some(Batch::new(self.wanted.iter().map(column), self.rows.diffs[rows.clone()].to_vec())))
+    }
+
+    fn position(&mut self) -> Value {
+        to_saved(&(self.origin, if self.share.is_some() { self.epoch.start } else { self.epoch.end }))
     }
 }

@@ -3,12 +3,15 @@
 use std::io::{self, BufRead, ErrorKind, Read};
 
 use flate2::bufread::GzDecoder;
-use xxhash_rust::xxh3::Xxh3Default;
+use rillway_data::wire;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::File;
 
 const CHUNK: usize = 32 << 10;
 const TAIL: usize = 256;
+/// The digest goes a page at a time, so that a checkpoint can hold it. The tail covers the open page.
+const PAGE: usize = 240;
 
 pub struct Bytes {
     pub raw: Raw,
@@ -17,7 +20,7 @@ pub struct Bytes {
 
 impl Bytes {
     pub fn new(gzip: bool, watched: bool) -> Bytes {
-        Bytes { raw: Raw { offset: 0, seen: watched.then(Box::default) }, gzip: gzip.then(Gzip::default) }
+        Bytes { raw: Raw { offset: 0, seen: watched.then(Seen::default) }, gzip: gzip.then(Gzip::default) }
     }
 
     /// Appends `wanted` bytes, or fewer if the file ends or reaches `limit`.
@@ -44,18 +47,42 @@ impl Bytes {
     pub fn is_sealed(&self) -> Option<bool> {
         self.gzip.as_ref().map(|gzip| gzip.member.is_none())
     }
+
+    /// Whether some of the file has been read and not yet been unpacked.
+    pub fn holds_back(&self) -> bool {
+        self.gzip
+            .as_ref()
+            .is_some_and(|gzip| gzip.member.is_some() || gzip.between.used < gzip.between.bytes.len())
+    }
 }
 
+#[derive(Clone)]
 pub struct Raw {
     pub offset: u64,
-    seen: Option<Box<Seen>>,
+    seen: Option<Seen>,
 }
 
 /// Enough to tell a file that has grown from one that was written anew.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Seen {
-    digest: Xxh3Default,
+    digest: u64,
     tail: Vec<u8>,
+}
+
+wire!(struct Raw { offset, seen });
+wire!(struct Seen { digest, tail });
+
+impl Seen {
+    fn extend(&mut self, offset: u64, new: &[u8]) {
+        let missing = (offset.next_multiple_of(PAGE as u64) - offset) as usize;
+        let (head, rest) = new.split_at(missing.min(new.len()));
+        self.tail.extend_from_slice(head);
+        let completed = self.tail.last_chunk::<PAGE>().filter(|_| missing > 0 && head.len() == missing);
+        let pages = completed.into_iter().chain(rest.as_chunks().0);
+        self.digest = pages.fold(self.digest, |digest, page| xxh3_64_with_seed(page, digest));
+        self.tail.extend_from_slice(&rest[rest.len().saturating_sub(TAIL)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL));
+    }
 }
 
 impl Raw {
@@ -64,9 +91,7 @@ impl Raw {
         append(file, self.offset, limit.saturating_sub(self.offset).min(wanted as u64) as usize, out)?;
         let new = &out[start..];
         if let Some(seen) = &mut self.seen {
-            seen.digest.update(new);
-            seen.tail.extend_from_slice(&new[new.len().saturating_sub(TAIL)..]);
-            seen.tail.drain(..seen.tail.len().saturating_sub(TAIL));
+            seen.extend(self.offset, new);
         }
         self.offset += new.len() as u64;
         Ok(new.len())
@@ -80,11 +105,11 @@ impl Raw {
         if bytes != seen.tail || !thorough {
             return Ok(bytes == seen.tail);
         }
-        let mut again = Raw { offset: 0, seen: Some(Box::default()) };
+        let mut again = Raw { offset: 0, seen: Some(Seen::default()) };
         while again.read(file, self.offset, 4 * CHUNK, &mut bytes)? > 0 {
             bytes.clear();
         }
-        Ok(again.seen.is_some_and(|again| again.digest.digest128() == seen.digest.digest128()))
+        Ok(again.seen == self.seen)
     }
 }
 

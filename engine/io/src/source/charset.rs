@@ -29,6 +29,12 @@ mod any {
     }
 
     impl Transcoder {
+        pub const NONE: Transcoder = Transcoder(None);
+
+        pub fn converts(&self) -> bool {
+            self.0.is_some()
+        }
+
         /// Converts `text[from..]`. A bad sequence becomes bad UTF-8, so that only its own record is refused.
         pub fn convert(&mut self, text: &mut Vec<u8>, from: usize, is_last: bool) {
             let Some(decoder) = &mut self.0 else { return };
@@ -78,6 +84,12 @@ mod any {
     }
 
     impl Transcoder {
+        pub const NONE: Transcoder = Transcoder;
+
+        pub fn converts(&self) -> bool {
+            false
+        }
+
         pub fn convert(&mut self, _: &mut [u8], _: usize, _: bool) {}
     }
 }

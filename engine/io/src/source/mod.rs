@@ -10,7 +10,7 @@ mod watch;
 
 use std::sync::Arc;
 
-use rillway_data::connector::{Changes, Declared, Description, Input, Millis, Reader, Wanted};
+use rillway_data::connector::{Changes, Declared, Description, Input, Millis, Reader, Saved, Wanted};
 use rillway_data::{Field, Options, Result, Type, Value, bail};
 
 use self::charset::Charset;
@@ -21,12 +21,14 @@ use crate::parse::header::Dialect;
 use crate::parse::{Rule, Slot};
 use crate::{Files, key_positions};
 
+#[derive(Clone)]
 enum Format {
     Csv(Dialect),
     JsonLines,
     Lines,
 }
 
+#[derive(Clone)]
 struct Settings {
     files: Arc<dyn Files>,
     format: Format,
@@ -38,6 +40,7 @@ struct Settings {
     watches: bool,
     append_only: bool,
     autocommit: Option<Millis>,
+    is_durable: bool,
 }
 
 impl Settings {
@@ -103,6 +106,7 @@ impl FileInput {
             time,
             diff,
             watches: options.choice("mode", &[("streaming", true), ("static", false)])?.unwrap_or(true),
+            is_durable: false,
             append_only: options.flag("appendOnly")?.unwrap_or(false),
             autocommit: options.duration("autocommit")?.map(|nanos| (nanos / 1_000_000).max(1)),
         };
@@ -116,6 +120,18 @@ impl FileInput {
             once: !settings.watches && time.is_none(),
         };
         Ok(FileInput { path, description, settings: Arc::new(settings), claims })
+    }
+
+    fn readers(
+        &self,
+        settings: &Arc<Settings>,
+        wanted: &[Wanted],
+        workers: usize,
+        saved: &Saved,
+    ) -> Result<Vec<Box<dyn Reader>>> {
+        let pattern = Pattern::new(&*settings.files, &self.path)?;
+        let claim = self.claims.add(Claim::Read(pattern.clone()));
+        reader::readers(settings, Watch::new(settings.clone(), pattern)?, claim, wanted, workers, saved)
     }
 }
 
@@ -131,9 +147,11 @@ impl Input for FileInput {
     }
 
     fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
-        let pattern = Pattern::new(&*self.settings.files, &self.path)?;
-        let claim = self.claims.add(Claim::Read(pattern.clone()));
-        let watch = Watch::new(self.settings.clone(), pattern)?;
-        Ok(reader::readers(&self.settings, watch, claim, wanted, workers))
+        self.readers(&self.settings, wanted, workers, &Saved::default())
+    }
+
+    fn resume(&self, wanted: &[Wanted], workers: usize, saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
+        let settings = Settings { is_durable: true, ..Settings::clone(&self.settings) };
+        self.readers(&Arc::new(settings), wanted, workers, saved)
     }
 }

@@ -3,23 +3,30 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Millis, Reader, Ready, Reject, Time, Wanted};
-use rillway_data::{Batch, Column, Data, Result, bail};
+use rillway_data::connector::{Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved, to_saved};
+use rillway_data::{Batch, Column, Data, Result, Value, bail};
 
 use super::Settings;
 use super::piece::Piece;
-use super::watch::Watch;
+use super::watch::{Position, Watch};
 use crate::claims::Claim;
 use crate::lock;
 use crate::parse::{Parsed, Slot};
 
 pub fn readers(
     settings: &Arc<Settings>,
-    watch: Watch,
+    mut watch: Watch,
     claim: Arc<Claim>,
     wanted: &[Wanted],
     workers: usize,
-) -> Vec<Box<dyn Reader>> {
+    saved: &Saved,
+) -> Result<Vec<Box<dyn Reader>>> {
+    let (mut time, mut next, mut rejects) = (0, None, Vec::new());
+    if let Some(position) = saved.positions.first() {
+        let place: Position;
+        (time, place, rejects) = from_saved(position)?;
+        next = watch.restore(place, &saved.kept)?;
+    }
     let epochs = Arc::new(Mutex::new(Epochs {
         settings: settings.clone(),
         watch,
@@ -27,12 +34,12 @@ pub fn readers(
         workers,
         number: 0,
         is_open: false,
-        time: 0,
+        time,
         last_size: 0,
-        next: None,
+        next,
         dealt: VecDeque::new(),
         is_last: false,
-        rejects: Vec::new(),
+        rejects,
     }));
     let mut fields: Vec<usize> = Vec::new();
     for wanted in wanted {
@@ -44,7 +51,7 @@ pub fn readers(
     }
     let slots = fields.iter().chain(&settings.time).chain(&settings.diff);
     let slots: Vec<Slot> = slots.map(|&slot| settings.slots[slot].clone()).collect();
-    let reader = |_| -> Box<dyn Reader> {
+    let reader = |worker| -> Box<dyn Reader> {
         let (settings, epochs, wanted) = (settings.clone(), epochs.clone(), wanted.to_vec());
         Box::new(FileReader {
             settings,
@@ -53,9 +60,10 @@ pub fn readers(
             fields: fields.clone(),
             slots: slots.clone(),
             epoch: 0,
+            is_first: worker == 0,
         })
     };
-    (0..workers).map(reader).collect()
+    Ok((0..workers).map(reader).collect())
 }
 
 /// Divides the supply into epochs. The first reader to poll opens one, and the first to find it empty closes it.
@@ -87,7 +95,7 @@ impl Epochs {
 
     fn poll(&mut self, now: Millis) -> Result<Ready> {
         if !self.is_open {
-            if !self.has_next() {
+            if self.watch.is_stale || !self.has_next() {
                 self.watch.look(now)?;
             }
             if !self.has_next() && self.rejects.is_empty() {
@@ -138,6 +146,8 @@ struct FileReader {
     slots: Vec<Slot>,
     /// The number of the epoch that `poll` announced.
     epoch: u64,
+    /// The first speaks for all in a checkpoint.
+    is_first: bool,
 }
 
 impl Reader for FileReader {
@@ -165,6 +175,22 @@ impl Reader for FileReader {
         }
         // Even an empty batch is returned, so that a file of bad records is not read to its end in one call.
         self.batch(&piece, parsed, time).map(Some)
+    }
+
+    fn position(&mut self) -> Value {
+        if !self.is_first {
+            return Value::Null;
+        }
+        let epochs = lock(&self.epochs);
+        to_saved(&(epochs.time, epochs.watch.position(epochs.next.as_ref()), epochs.rejects.clone()))
+    }
+
+    fn save_kept(&mut self, whole: bool) -> Vec<Value> {
+        if self.is_first { lock(&self.epochs).watch.save(whole) } else { Vec::new() }
+    }
+
+    fn kept_bytes(&self) -> usize {
+        if self.is_first { lock(&self.epochs).watch.kept_bytes() } else { 0 }
     }
 }
 

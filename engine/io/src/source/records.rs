@@ -1,11 +1,14 @@
 //! Cuts one file into blocks of whole records. The cuts depend on the file alone, never on the workers.
 
+mod place;
+
 use std::sync::Arc;
 
 use memchr::{memchr, memchr2, memrchr};
 use rillway_data::{BATCH_ROWS, Result, bail};
 use serde::de::IgnoredAny;
 
+pub use self::place::{Place, layout};
 use super::bytes::Bytes;
 use super::charset::Transcoder;
 use super::{Format, Settings};
@@ -19,6 +22,8 @@ const LARGEST: usize = 512 << 10;
 pub struct Block {
     pub text: Vec<u8>,
     pub layout: Arc<Layout>,
+    /// What a checkpoint can make the layout from again.
+    pub header: Arc<[u8]>,
     /// Where the records start, if that may not be after every line feed.
     pub starts: Option<Vec<u32>>,
     /// The number of its first line, from 1, and how many it has.
@@ -28,6 +33,10 @@ pub struct Block {
 
 pub struct Records {
     pub bytes: Bytes,
+    /// How many bytes those have given.
+    pub unpacked: u64,
+    must_decode_again: bool,
+    header: Arc<[u8]>,
     transcoder: Option<Transcoder>,
     layout: Option<Arc<Layout>>,
     /// Whether lines end with a lone carriage return, once the first line has shown it.
@@ -50,7 +59,10 @@ impl Records {
             Format::Lines => Some(Arc::new(Layout::Lines)),
         };
         Records {
-            bytes: Bytes::new(gzip, settings.watches),
+            bytes: Bytes::new(gzip, settings.watches || settings.is_durable),
+            unpacked: 0,
+            must_decode_again: false,
+            header: Arc::default(),
             transcoder: None,
             lone_returns: layout.as_ref().map(|_| false),
             layout,
@@ -64,6 +76,9 @@ impl Records {
 
     /// The next block, unless no whole record is left before the offset `limit`.
     pub fn next(&mut self, settings: &Settings, file: &dyn File, limit: u64) -> Result<Option<Block>> {
+        if std::mem::take(&mut self.must_decode_again) {
+            self.decode_again(settings, file, limit)?;
+        }
         while !self.ended {
             if self.rest.len() > MAX_RECORD {
                 bail!("the record is longer than {} MiB; is a quote never closed?", MAX_RECORD >> 20);
@@ -84,6 +99,7 @@ impl Records {
         let (mut from, wanted) = (self.rest.len(), wanted.min(MAX_RECORD + 1 - self.rest.len()));
         let more = self.bytes.read(file, limit, wanted, &mut self.rest).map_err(|error| error.to_string())?
             == wanted;
+        self.unpacked += (self.rest.len() - from) as u64;
         self.ended = !more && !settings.watches;
         if self.ended && self.bytes.is_sealed() == Some(false) {
             bail!("the gzip data is cut short");
@@ -139,7 +155,7 @@ impl Records {
             match dialect.search(&settings.slots, &self.rest, !more)? {
                 Search::Found(csv, end) => {
                     self.line += count_lines(&self.rest[..end]) as u64;
-                    self.rest.drain(..end);
+                    self.header = self.rest.drain(..end).collect();
                     self.layout = Some(Arc::new(Layout::Csv(csv)));
                 }
                 Search::Pending(Some(complaint)) if self.ended => return Err(complaint.into()),
@@ -170,6 +186,6 @@ impl Records {
         let (line, lines) = (self.line, count_lines(&text));
         self.line += lines as u64;
         self.block_size = (end / lines.max(1)).saturating_mul(BATCH_ROWS).clamp(SMALLEST, LARGEST);
-        Some(Block { text, layout, starts, line, lines })
+        Some(Block { text, layout, header: self.header.clone(), starts, line, lines })
     }
 }

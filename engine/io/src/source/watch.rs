@@ -4,6 +4,8 @@
 //! with what was read; otherwise it was replaced. Each look at the files fixes how far they are read,
 //! so a replacement is taken back and read in one epoch.
 
+mod ledger;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::io::ErrorKind;
 use std::sync::Arc;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 use rillway_data::connector::{Changes, Millis, Ready, Reject};
 use rillway_data::{Id, Result, bail};
 
+use self::ledger::Ledger;
+pub use self::ledger::Position;
 use super::piece::Piece;
 use super::records::Records;
 use super::{Pattern, Settings};
@@ -26,6 +30,8 @@ const KEPT_OPEN: usize = 64;
 const LINGER: Millis = 5_000;
 
 struct Followed {
+    /// Counts the files that were ever followed.
+    serial: u64,
     path: Arc<str>,
     stat: Stat,
     origin: Id,
@@ -52,6 +58,10 @@ pub struct Watch {
     generations: BTreeMap<String, u64>,
     position: i64,
     next_look: Millis,
+    serials: u64,
+    ledger: Ledger,
+    /// Whether it was restored from a checkpoint, and has not looked since.
+    pub is_stale: bool,
 }
 
 impl Watch {
@@ -59,6 +69,9 @@ impl Watch {
         let found = pattern.find(&*settings.files)?;
         if settings.watches && found.iter().any(|(_, stat)| stat.kind == FileKind::Other) {
             bail!("cannot watch {}, which is no ordinary file; read it with mode: \"static\"", pattern.given);
+        }
+        if settings.is_durable && found.iter().any(|(_, stat)| stat.kind == FileKind::Other) {
+            bail!("cannot read {} with persistence, as it is no ordinary file", pattern.given);
         }
         if !settings.watches && found.is_empty() && pattern.is_glob() {
             bail!("cannot read {}: no file matches", pattern.given);
@@ -72,6 +85,9 @@ impl Watch {
             generations: BTreeMap::new(),
             position: 0,
             next_look: Millis::MIN,
+            serials: 0,
+            ledger: Ledger::default(),
+            is_stale: false,
         };
         if !watch.settings.watches {
             found.into_iter().for_each(|(path, stat)| watch.follow(path, stat, None, 0));
@@ -91,7 +107,9 @@ impl Watch {
             Id::of(&[path.as_str().into()]).child(*generation)
         });
         self.unread.push_back(self.followed.len());
+        self.serials += 1;
         self.followed.push(Followed {
+            serial: self.serials,
             records: Records::new(&self.settings, is_gzip(&path)),
             path: path.into(),
             stat,
@@ -106,7 +124,7 @@ impl Watch {
 
     /// Looks for changes, if it is time to. Everything from the last look must have been supplied.
     pub fn look(&mut self, now: Millis) -> Result<()> {
-        if !self.settings.watches || now < self.next_look {
+        if !std::mem::take(&mut self.is_stale) && (!self.settings.watches || now < self.next_look) {
             return Ok(());
         }
         let settings = self.settings.clone();
@@ -142,7 +160,7 @@ impl Watch {
                         freed.insert(file.path, file.origin);
                     } else if !settings.append_only && file.records.bytes.raw.offset > 0 {
                         bail!(
-                            "{} was replaced or deleted, but recorded changes cannot be taken back; set appendOnly to read on",
+                            "{} was replaced or deleted, but the rows read from it cannot be taken back; set appendOnly to read on",
                             file.path
                         );
                     }
