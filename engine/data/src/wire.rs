@@ -3,6 +3,7 @@
 //! Numbers are little-endian. A column is written as whole arrays, and its ints as their distance from the
 //! least, in as few bytes as the largest distance needs. Stored checkpoints depend on every byte of this.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{Batch, Column, Data, Error, Id, Mark, Texts, Value};
@@ -177,6 +178,16 @@ impl<T: Wire> Wire for Arc<T> {
     }
 }
 
+impl<T: Wire> Wire for Box<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        (**self).put(out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        T::take(bytes).map(Box::new)
+    }
+}
+
 fn put_all<T: Wire>(items: &[T], out: &mut Vec<u8>) {
     items.len().put(out);
     items.iter().for_each(|item| item.put(out));
@@ -189,6 +200,30 @@ impl<T: Wire> Wire for Vec<T> {
 
     fn take(bytes: &mut &[u8]) -> Option<Self> {
         (0..usize::take(bytes)?).map(|_| T::take(bytes)).collect()
+    }
+}
+
+impl<T: Wire, const N: usize> Wire for [T; N] {
+    fn put(&self, out: &mut Vec<u8>) {
+        put_all(self, out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Vec::take(bytes)?.try_into().ok()
+    }
+}
+
+impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.len().put(out);
+        for (key, value) in self {
+            key.put(out);
+            value.put(out);
+        }
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        (0..usize::take(bytes)?).map(|_| Wire::take(bytes)).collect()
     }
 }
 

@@ -42,6 +42,8 @@ pub struct Fault {
     pub message: String,
 }
 
+rillway_data::wire!(struct Fault { row, message });
+
 impl Expr {
     /// Input column `index`, as `ty`. `ty` may lack the column's `?` where a null check has narrowed it.
     pub fn column(index: usize, ty: Type) -> Expr {

@@ -1,7 +1,9 @@
 //! `rw.utcNow`: one row, replaced at each tick of the host's clock. It never ends.
 
-use rillway_data::connector::{Changes, Description, Input, Millis, Reader, Ready, Reject, Wanted};
-use rillway_data::{Batch, Column, Field, Id, Options, Result, Type, bail};
+use rillway_data::connector::{
+    Changes, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted, from_saved, to_saved,
+};
+use rillway_data::{Batch, Column, Field, Id, Options, Result, Type, Value, bail};
 
 use crate::feed::{on_first_worker, wanted_of};
 
@@ -37,7 +39,12 @@ impl Input for Clock {
     }
 
     fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
-        let ticks = Ticks { every: self.every, wanted: wanted.to_vec(), next: Millis::MIN, due: None, count: 0 };
+        self.resume(wanted, workers, &Saved::default())
+    }
+
+    fn resume(&self, wanted: &[Wanted], workers: usize, saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
+        let count = saved.positions.first().map_or(Ok(0), from_saved)?;
+        let ticks = Ticks { every: self.every, wanted: wanted.to_vec(), next: Millis::MIN, due: None, count };
         Ok(on_first_worker(ticks, workers))
     }
 }
@@ -63,5 +70,9 @@ impl Reader for Ticks {
         let row = Batch::new([Column::ints(vec![now * NANOS_PER_MILLI]), Column::ints(vec![0])], vec![1]);
         self.count += 1;
         Ok(Some(wanted_of(&row, &self.wanted, Id::default(), self.count)))
+    }
+
+    fn position(&mut self) -> Value {
+        to_saved(&self.count)
     }
 }

@@ -37,9 +37,14 @@ pub fn check(call: &Value, shapes: &[Value], host: &dyn Connectors) -> Result<Va
 
 /// By the primary key, if the row shows it. Else `salt` is the id that it had, or what to make one from.
 fn row_id(input: &Description, values: &[Value], salt: &Value) -> Result<Id> {
-    let admit = |(field, value): (&Field, _)| field.ty.admit(value).map_err(|e| e.within(format!("field {:?}", field.name)));
+    let admit = |(field, value): (&Field, _)| {
+        field.ty.admit(value).map_err(|e| e.within(format!("field {:?}", field.name)))
+    };
     let values: Vec<Value> = input.fields.iter().zip(values).map(admit).collect::<Result<_>>()?;
-    let key = input.key.as_ref().and_then(|key| key.iter().map(|&at| values.get(at).cloned()).collect::<Option<Vec<_>>>());
+    let key = input
+        .key
+        .as_ref()
+        .and_then(|key| key.iter().map(|&at| values.get(at).cloned()).collect::<Option<Vec<_>>>());
     let unkeyed = || salt.as_str().and_then(Id::parse).unwrap_or_else(|| Id::of(std::slice::from_ref(salt)));
     Ok(key.map_or_else(unkeyed, |key| Id::of(&key)))
 }
@@ -58,12 +63,19 @@ impl<'a> Registry<'a> {
 }
 
 impl Connectors for Registry<'_> {
-    fn input(&self, kind: &str, target: &Value, options: &Options, declared: Declared) -> Result<Arc<dyn Input>> {
+    fn input(
+        &self,
+        kind: &str,
+        target: &Value,
+        options: &Options,
+        declared: Declared,
+    ) -> Result<Arc<dyn Input>> {
         match kind {
             "clock" => Ok(Arc::new(Clock::new(options)?)),
             "feed" | "replay" => Ok(Arc::new(Feed {
                 link: self.link.clone(),
                 number: number(target)?,
+                repeats: options.flag("repeats")?.unwrap_or(true),
                 source: Id::of(&[kind.into(), self.feeds.replace(self.feeds.get() + 1).into()]),
                 description: match kind {
                     "feed" => feed::describe("fromIterable", declared, Changes::Appends)?,
@@ -79,15 +91,28 @@ impl Connectors for Registry<'_> {
         }
     }
 
-    fn output(&self, kind: &str, target: &Value, options: &Options, fields: &[Field]) -> Result<Arc<dyn Output>> {
+    fn output(
+        &self,
+        kind: &str,
+        target: &Value,
+        options: &Options,
+        fields: &[Field],
+    ) -> Result<Arc<dyn Output>> {
         let form = match kind {
             "subscribe" => Form::Subscribe,
             "collect" => Form::Collect,
-            "print" | "printUpdates" => {
-                Form::Print { updates: kind != "print", include_id: options.flag("includeId")?.unwrap_or(true) }
-            }
+            "collectUpdates" => Form::CollectUpdates,
+            "print" | "printUpdates" => Form::Print {
+                updates: kind != "print",
+                include_id: options.flag("includeId")?.unwrap_or(true),
+            },
             _ => return self.host.output(kind, target, options, fields),
         };
-        Ok(Arc::new(ScriptOutput { link: self.link.clone(), number: number(target)?, form, fields: fields.to_vec() }))
+        Ok(Arc::new(ScriptOutput {
+            link: self.link.clone(),
+            number: number(target)?,
+            form,
+            fields: fields.to_vec(),
+        }))
     }
 }

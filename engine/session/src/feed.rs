@@ -6,9 +6,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use rillway_data::connector::{Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Time, Wanted};
+use rillway_data::connector::{
+    Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved,
+    to_saved,
+};
 use rillway_data::{BATCH_ROWS, Batch, Column, Field, Id, Result, Type, Value, bail};
 
+use crate::bookmark::Bookmark;
 use crate::link::Link;
 use crate::message::{faults, items, number};
 use crate::{Event, Request};
@@ -113,7 +117,8 @@ impl Queue {
 
     fn show(&self, rows: &Batch, row: usize) -> String {
         let cells = self.fields.iter().zip(&rows.columns);
-        Value::object(cells.map(|(field, column)| (&*field.name, field.ty.plain(&column.value(row))))).to_string()
+        Value::object(cells.map(|(field, column)| (&*field.name, field.ty.plain(&column.value(row)))))
+            .to_string()
     }
 }
 
@@ -124,6 +129,8 @@ pub struct Feed {
     /// What the ids of keyless rows derive from.
     pub source: Id,
     pub description: Description,
+    /// Whether the iterable starts over after a restart.
+    pub repeats: bool,
 }
 
 impl Input for Feed {
@@ -136,15 +143,37 @@ impl Input for Feed {
     }
 
     fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
+        Ok(on_first_worker(self.reader(wanted), workers))
+    }
+
+    fn resume(&self, wanted: &[Wanted], workers: usize, saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
+        let (position, mark): (u64, Bookmark) =
+            saved.positions.first().map_or(Ok(Default::default()), from_saved)?;
+        let skipped = (self.repeats && !mark.is_start()).then(Bookmark::default);
+        Ok(on_first_worker(
+            FeedReader { position, mark: Some(mark), skipped, ..self.reader(wanted) },
+            workers,
+        ))
+    }
+}
+
+impl Feed {
+    fn reader(&self, wanted: &[Wanted]) -> FeedReader {
         let (feed, mut wanted, mut fields) = (self.clone(), wanted.to_vec(), self.description.fields.clone());
         if self.description.changes == Changes::Retracts {
-            wanted.iter_mut().filter(|one| **one == Wanted::Origin).for_each(|id| *id = Wanted::Field(fields.len()));
-            fields.extend([("id", Type::Pointer), ("diff", Type::Int)].map(|(name, ty)| Field { name: name.into(), ty }));
+            wanted
+                .iter_mut()
+                .filter(|one| **one == Wanted::Origin)
+                .for_each(|id| *id = Wanted::Field(fields.len()));
+            fields.extend(
+                [("id", Type::Pointer), ("diff", Type::Int)]
+                    .map(|(name, ty)| Field { name: name.into(), ty }),
+            );
         } else {
             self.link.emit(Event::new("feedStart", self.number, Value::Null));
         }
         self.link.lock().feeds.insert(self.number, Queue { fields, ..Queue::default() });
-        Ok(on_first_worker(FeedReader { feed, wanted, epoch: None, given: 0, position: 0, taken: 0 }, workers))
+        FeedReader { feed, wanted, epoch: None, given: 0, position: 0, taken: 0, mark: None, skipped: None }
     }
 }
 
@@ -157,6 +186,9 @@ struct FeedReader {
     position: u64,
     /// The weight that the script has not heard of yet.
     taken: usize,
+    mark: Option<Bookmark>,
+    /// After a restart, until the iterable has caught up with the mark.
+    skipped: Option<Bookmark>,
 }
 
 impl Reader for FeedReader {
@@ -167,13 +199,26 @@ impl Reader for FeedReader {
         let mut shared = self.feed.link.lock();
         let queue = shared.feeds.entry(self.feed.number).or_default();
         let Some(epoch) = queue.epochs.pop_front() else {
+            if let (true, Some(skipped), Some(mark)) = (queue.ended, &mut self.skipped, &self.mark) {
+                skipped.catch_up(None, mark)?;
+            }
             return Ok(if queue.ended { Ready::Ended } else { Ready::Idle(None) });
         };
         let is_drained = queue.epochs.is_empty();
         drop(shared);
         self.taken += epoch.weight;
         if is_drained || self.taken >= REPORT_ROWS {
-            self.feed.link.emit(Event::new("taken", self.feed.number, std::mem::take(&mut self.taken) as i64));
+            self.feed.link.emit(Event::new(
+                "taken",
+                self.feed.number,
+                std::mem::take(&mut self.taken) as i64,
+            ));
+        }
+        if let (Some(skipped), Some(mark)) = (&mut self.skipped, &self.mark) {
+            if skipped.catch_up(Some(&epoch.batch), mark)? {
+                self.skipped = None;
+            }
+            return Ok(Ready::Idle(Some(now)));
         }
         (self.epoch, self.given) = (Some(epoch), 0);
         self.poll(now)
@@ -184,12 +229,18 @@ impl Reader for FeedReader {
         rejects.append(&mut epoch.rejects);
         let rows = self.given..epoch.batch.len().min(self.given + BATCH_ROWS);
         if rows.is_empty() {
+            self.mark.iter_mut().for_each(|mark| mark.add(&epoch.batch));
             self.epoch = None;
             return Ok(None);
         }
-        let batch = wanted_of(&epoch.batch.slice(rows.clone()), &self.wanted, self.feed.source, self.position);
+        let batch =
+            wanted_of(&epoch.batch.slice(rows.clone()), &self.wanted, self.feed.source, self.position);
         self.given = rows.end;
         self.position += rows.len() as u64;
         Ok(Some(batch))
+    }
+
+    fn position(&mut self) -> Value {
+        to_saved(&(self.position, self.mark.unwrap_or_default()))
     }
 }

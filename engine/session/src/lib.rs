@@ -8,6 +8,7 @@
 //! builder ◄── Event ──── Session ◄─ changes, calls ── Worker
 //! ```
 
+mod bookmark;
 mod calls;
 mod cells;
 mod clock;
@@ -19,6 +20,7 @@ mod live;
 mod message;
 mod order;
 mod outputs;
+mod relay;
 mod session;
 mod worker;
 
@@ -27,5 +29,7 @@ pub use connectors::check;
 pub use link::Wake;
 pub use live::Live;
 pub use message::{Event, Request};
+pub use order::net;
+pub use relay::Relay;
 pub use session::{Prepared, Session};
 pub use worker::{Seat, Worker};

@@ -1,10 +1,10 @@
 //! What the script's thread and the workers of one run share.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rillway_core::{CallAnswer, CallRequest};
-use rillway_data::Error;
+use rillway_data::{Error, Result};
 
 use crate::Event;
 use crate::feed::Queue;
@@ -24,6 +24,10 @@ const EVENT_WEIGHT: usize = 16;
 pub struct Shared {
     pub events: Vec<Event>,
     pub backlog: usize,
+    /// How many events the script has taken, and how many of those it has dealt with.
+    taken: u64,
+    handled: u64,
+    is_awaited: bool,
     /// With the worker that asks.
     pub calls: Vec<(usize, CallRequest)>,
     /// By worker.
@@ -46,6 +50,7 @@ impl Shared {
 #[derive(Default)]
 pub struct Link {
     shared: Mutex<Shared>,
+    progress: Condvar,
     pub wake: OnceLock<Arc<dyn Wake>>,
 }
 
@@ -74,8 +79,30 @@ impl Link {
         }
     }
 
+    /// The script is about to take the events, so it is through with the earlier ones.
+    pub fn note_handled(&self, shared: &mut Shared) {
+        shared.handled = shared.taken;
+        shared.taken += shared.events.len() as u64;
+        if shared.is_awaited {
+            self.progress.notify_all();
+        }
+    }
+
+    /// Blocks until the script has dealt with every event so far.
+    pub fn await_script(&self) -> Result<()> {
+        let mut shared = self.lock();
+        let goal = shared.taken + shared.events.len() as u64;
+        shared.is_awaited = true;
+        let waited =
+            self.progress.wait_while(shared, |shared| shared.handled < goal && shared.failure.is_none());
+        let mut shared = waited.unwrap_or_else(PoisonError::into_inner);
+        shared.is_awaited = false;
+        shared.failure.clone().map_or(Ok(()), Err)
+    }
+
     pub fn fail(&self, error: Error) {
         self.lock().failure.get_or_insert(error);
+        self.progress.notify_all();
         self.wake_workers();
         self.wake_script();
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::connector::{Output, Time, Writer};
+use rillway_data::connector::{Output, Recovery, Time, Writer};
 use rillway_data::{BATCH_ROWS, Batch, Column, Field, Result, Type};
 use rillway_io::print::{self, Printed};
 
@@ -14,6 +14,8 @@ use crate::order::net;
 pub enum Form {
     /// `changes` events and a `timeEnd`, for each epoch that has changes.
     Subscribe,
+    /// The same events, for a script that wants all epochs even after a restart.
+    CollectUpdates,
     /// `rows` events at the end.
     Collect,
     /// One `text` event at the end.
@@ -32,7 +34,7 @@ impl Output for ScriptOutput {
     fn label(&self) -> String {
         match self.form {
             Form::Subscribe => "subscribe",
-            Form::Collect => "collect",
+            Form::Collect | Form::CollectUpdates => "collect",
             Form::Print { .. } => "print",
         }
         .into()
@@ -44,6 +46,18 @@ impl Output for ScriptOutput {
 
     fn gathers(&self) -> bool {
         true
+    }
+
+    fn recovery(&self) -> Recovery {
+        match self.form {
+            Form::Subscribe => Recovery::Repeats,
+            Form::Collect | Form::Print { updates: false, .. } => Recovery::Restates,
+            Form::CollectUpdates | Form::Print { updates: true, .. } => Recovery::Retells,
+        }
+    }
+
+    fn sync(&self) -> Result<()> {
+        if self.form == Form::Subscribe { self.link.await_script() } else { Ok(()) }
     }
 
     fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>> {
@@ -103,7 +117,7 @@ impl Writer for ScriptWriter {
 
     fn commit(&mut self, time: Time) -> Result<()> {
         match self.output.form {
-            Form::Subscribe if !self.held.is_empty() => {
+            Form::Subscribe | Form::CollectUpdates if !self.held.is_empty() => {
                 let batch = self.take();
                 let ScriptOutput { link, number, fields, .. } = &self.output;
                 changes(*number, fields, &batch, time).for_each(|event| link.emit(event));
@@ -135,7 +149,7 @@ impl Writer for ScriptWriter {
                 let text = layout(fields, std::mem::take(&mut self.printed), include_id);
                 link.emit(Event::new("text", *number, text));
             }
-            Form::Collect | Form::Subscribe => {
+            Form::Collect | Form::CollectUpdates | Form::Subscribe => {
                 for piece in rows.pieces() {
                     link.emit(Event::new("rows", *number, piece.len() as i64).with_rows(fields, &piece));
                 }

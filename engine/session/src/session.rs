@@ -10,7 +10,7 @@ use rillway_data::{Error, Options, Result, Value, bail};
 use crate::connectors::Registry;
 use crate::functions::Functions;
 use crate::link::Link;
-use crate::{Event, Request, Seat, Wake, calls};
+use crate::{Event, Relay, Request, Seat, Wake, calls};
 
 /// A planned run that has touched nothing yet.
 pub struct Prepared {
@@ -21,6 +21,18 @@ pub struct Prepared {
 impl Prepared {
     /// A `stepwise` run has one worker. The option `persistence` is the host's to read, or to refuse.
     pub fn new(program: &Value, host: &dyn Connectors, workers: usize) -> Result<Prepared> {
+        Prepared::planned_by(program, host, workers, |connectors, settings| {
+            Plan::build(program, connectors, settings)
+        })
+    }
+
+    /// For a host that changes the settings, or stands between the plan and all of its connectors.
+    pub fn planned_by(
+        program: &Value,
+        host: &dyn Connectors,
+        workers: usize,
+        build: impl FnOnce(&dyn Connectors, Settings) -> Result<Plan>,
+    ) -> Result<Prepared> {
         let options = Options::new(program.get("options").unwrap_or(&Value::Null))?;
         let optimize = options.flag("optimize")?.unwrap_or(true);
         let stepwise = options.flag("stepwise")? == Some(true);
@@ -30,11 +42,7 @@ impl Prepared {
         let link = Arc::<Link>::default();
         link.lock().step_asked = stepwise.then_some(false);
         let workers = if stepwise { 1 } else { workers };
-        let plan = Plan::build(
-            program,
-            &Registry::new(host, link.clone()),
-            Settings { workers, optimize, durable: false },
-        )?;
+        let plan = build(&Registry::new(host, link.clone()), Settings { workers, optimize, durable: false })?;
         Ok(Prepared { plan: Arc::new(plan), link })
     }
 
@@ -42,18 +50,27 @@ impl Prepared {
         &self.plan
     }
 
+    pub fn relay(&self) -> Relay {
+        Relay(self.link.clone())
+    }
+
     /// Opens the caches, the inputs and the outputs. Each seat is for one worker.
     pub fn open(self, mut functions: Functions, wake: Arc<dyn Wake>) -> Result<(Session, Vec<Seat>)> {
+        self.plan.functions().iter().try_for_each(|function| functions.prepare(function))?;
+        let seats = self.seats(wake)?;
+        Ok((Session { plan: self.plan, link: self.link, functions }, seats))
+    }
+
+    /// The part of `open` that a process without the script needs.
+    pub fn seats(&self, wake: Arc<dyn Wake>) -> Result<Vec<Seat>> {
         let Prepared { plan, link } = self;
-        plan.functions().iter().try_for_each(|function| functions.prepare(function))?;
         link.wake.get_or_init(|| wake);
         let seat = |(index, connections)| Seat { index, connections, plan: plan.clone(), link: link.clone() };
         let seats: Vec<Seat> = plan.open()?.into_iter().enumerate().map(seat).collect();
         let mut shared = link.lock();
         shared.running = seats.len();
         shared.answers.resize_with(seats.len(), Vec::new);
-        drop(shared);
-        Ok((Session { plan, link, functions }, seats))
+        Ok(seats)
     }
 }
 
@@ -86,6 +103,7 @@ impl Session {
     /// [`Session::deadline`]. A failure comes after the events of the epochs before it.
     pub fn poll(&mut self, now: Millis) -> Result<Vec<Event>> {
         let mut shared = self.link.lock();
+        self.link.note_handled(&mut shared);
         let was_backed_up = shared.is_backed_up();
         shared.backlog = 0;
         let (mut events, requests) = (take(&mut shared.events), take(&mut shared.calls));

@@ -111,6 +111,11 @@ impl Worker {
         self.runner.answer(answer);
     }
 
+    /// For restoring a checkpoint.
+    pub fn runner(&mut self) -> &mut Runner {
+        &mut self.runner
+    }
+
     fn pause(&self, report: Event) {
         self.presence.link.lock().step_asked = Some(false);
         self.presence.link.emit(report);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rillway_data::Column;
+use rillway_data::{Column, wire};
 use rillway_expr::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,6 +25,10 @@ pub struct CallAnswer {
     pub results: Column,
     pub faults: Vec<Fault>,
 }
+
+wire!(struct Ticket { 0 });
+wire!(struct CallRequest { ticket, function, arguments, rows });
+wire!(struct CallAnswer { ticket, results, faults });
 
 /// Sources pause while this many rows wait for their results.
 const BACKLOG: usize = 1 << 16;

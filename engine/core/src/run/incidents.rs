@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rillway_data::{Diff, Error, Result, Value};
+use rillway_data::{Diff, Error, Result, Value, wire};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Incident {
@@ -35,6 +35,9 @@ pub(crate) struct Report {
     late_rows: i64,
     first_late: Option<Incident>,
 }
+
+wire!(struct Incident { site, message, row });
+wire!(struct Report { errors, late_rows, first_late });
 
 impl Report {
     pub fn absorb(&mut self, other: Report) {

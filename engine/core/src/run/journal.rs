@@ -28,6 +28,8 @@ pub struct Piece {
     pub batch: Batch,
 }
 
+rillway_data::wire!(struct Piece { operator, lane, batch });
+
 /// The size of a save, in rows.
 #[derive(Clone, Copy, Debug)]
 pub struct SaveCost {

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use rillway_data::Batch;
+use rillway_data::{Batch, wire};
 
 use super::incidents::Report;
 
@@ -39,9 +39,14 @@ pub(crate) struct Parcel {
 /// A worker's say at a meeting. The numbers are combined by taking the largest.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Word {
-    pub numbers: [i64; 4],
+    pub numbers: [i64; 5],
     pub report: Option<Box<Report>>,
 }
+
+wire!(struct Message { 0 });
+wire!(enum Body { 0 => Rows(parcel), 1 => Word(word), 2 => Receipt });
+wire!(struct Parcel { node, lane, batch });
+wire!(struct Word { numbers, report });
 
 const RECEIPT: usize = 16;
 /// Sources pause while a peer is this many parcels behind.
@@ -80,6 +85,11 @@ impl Links {
 
     pub fn is_congested(&self) -> bool {
         self.peers.iter().any(|peer| peer.unconfirmed >= WINDOW)
+    }
+
+    /// Whether another worker has begun a meeting.
+    pub fn is_addressed(&self) -> bool {
+        self.peers.iter().any(|peer| !peer.queue.is_empty())
     }
 
     /// Takes in what has arrived, and returns the next rows that are due.
@@ -128,7 +138,7 @@ impl Links {
 
     /// The largest of each number over all workers, once they have all come this far.
     pub fn agree(&mut self, numbers: [i64; 2]) -> Option<[i64; 2]> {
-        let all = self.meet(&Word { numbers: [numbers[0], numbers[1], 0, 0], report: None })?;
+        let all = self.meet(&Word { numbers: [numbers[0], numbers[1], 0, 0, 0], report: None })?;
         Some([all.numbers[0], all.numbers[1]])
     }
 }

@@ -1,6 +1,7 @@
 //! Runs a plan on one worker.
 
 mod calls;
+mod checkpoint;
 mod context;
 mod incidents;
 mod inspect;
@@ -10,6 +11,7 @@ mod pass;
 mod runner;
 
 pub use calls::{CallAnswer, CallRequest, Ticket};
+pub use checkpoint::{Keeper, Need, Snapshot};
 pub(crate) use context::{Context, Moment, Operator, Progress};
 pub(crate) use incidents::Incident;
 pub(crate) use journal::{COMMON, UNFINISHED};

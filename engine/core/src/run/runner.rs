@@ -8,6 +8,7 @@ use rillway_data::connector::{Millis, Reader, Ready, Time};
 use rillway_data::{Batch, Result};
 
 use super::calls::Calls;
+use super::checkpoint::{Keeper, Urge};
 use super::context::{Moment, Route, Shared, Station};
 use super::incidents::Incidents;
 use super::links::{Links, Word};
@@ -34,6 +35,7 @@ enum Phase {
     Between,
     /// The workers tell each other what their inputs have.
     Voting(Word),
+    Saving,
     Passing,
     BeforeHalfStep,
     Reporting(Word),
@@ -67,6 +69,10 @@ pub struct Runner {
     pub(super) seed: u64,
     /// Restored input that waits for the run to resume, each with its node.
     pub(super) unfinished: Vec<(usize, Batch)>,
+    pub(super) keeper: Option<Box<dyn Keeper>>,
+    pub(super) checkpoint_by: Option<Millis>,
+    /// This worker's last vote, without the clock, if that left the run idle.
+    idle_vote: Option<[i64; 4]>,
     has_half_steps: bool,
     is_stopping: bool,
     phase: Phase,
@@ -119,6 +125,9 @@ impl Runner {
             unfinished: Vec::new(),
             has_half_steps: nodes.iter().any(|node| node.op.starts_half_steps()),
             is_stopping: false,
+            keeper: None,
+            checkpoint_by: None,
+            idle_vote: None,
             phase: Phase::Between,
             shared: Shared {
                 moment: Moment::default(),
@@ -143,10 +152,26 @@ impl Runner {
                 self.deliver();
             }
             match &self.phase {
-                Phase::Between => self.phase = Phase::Voting(self.vote(now)?),
+                Phase::Between => {
+                    let word = self.vote(now)?;
+                    // Without news there is no vote, or each needless wake would cause the next.
+                    if self.idle_vote == Some(without_clock(word.numbers))
+                        && !self.shared.links.is_addressed()
+                    {
+                        return Ok(self.idle(now));
+                    }
+                    self.phase = Phase::Voting(word);
+                }
+                Phase::Saving => match self.checkpoint(now) {
+                    true => self.phase = Phase::Between,
+                    false => return Ok(Step::Waiting),
+                },
                 Phase::Voting(word) => {
                     let Some(all) = self.shared.links.meet(word) else { return Ok(Step::Waiting) };
-                    if let Some(step) = self.begin_epoch(all.numbers)? {
+                    let own = without_clock(word.numbers);
+                    let step = self.begin_epoch(all.numbers)?;
+                    self.idle_vote = matches!(step, Some(Step::Idle { .. })).then_some(own);
+                    if let Some(step) = step {
                         return Ok(step);
                     }
                 }
@@ -204,8 +229,9 @@ impl Runner {
     }
 
     /// The numbers are: the next time that an input names (negated, as the largest wins), a [`Wish`], the clock,
-    /// and whether to stop.
+    /// whether to stop, and an [`Urge`] to save.
     fn vote(&mut self, now: Millis) -> Result<Word> {
+        let urge = self.urge(now)? as i64;
         let calls = &self.shared.calls;
         let mut wish = if calls.any_untaken() {
             Wish::Run
@@ -233,26 +259,29 @@ impl Runner {
         if wish == Wish::End as i64 && earliest == i64::MIN && holds_rows() {
             wish = Wish::Close as i64;
         }
-        Ok(Word { numbers: [earliest, wish, now, self.is_stopping.into()], report: None })
+        Ok(Word { numbers: [earliest, wish, now, self.is_stopping.into(), urge], report: None })
     }
 
     /// Acts on the vote: starts an epoch, or says why there is none.
-    fn begin_epoch(&mut self, [earliest, wish, now, stop]: [i64; 4]) -> Result<Option<Step>> {
+    fn begin_epoch(&mut self, [earliest, mut wish, now, stop, urge]: [i64; 5]) -> Result<Option<Step>> {
         let own_time = (earliest != i64::MIN).then(|| -earliest);
         self.is_stopping |= stop != 0;
         self.phase = Phase::Between;
+        let has_ended = own_time.is_none() && wish < Wish::Wait as i64;
+        if urge == Urge::Now as i64 || (has_ended && urge == Urge::Later as i64) {
+            self.phase = Phase::Saving;
+            return Ok(None);
+        } else if has_ended && urge == Urge::Patience as i64 {
+            wish = Wish::Wait as i64;
+        } else if has_ended && self.is_stopping && self.keeper.is_some() {
+            // The next run goes on with what the buffers hold.
+            wish = Wish::End as i64;
+        }
         let time = match own_time {
             Some(time) => time,
             None if wish == Wish::Run as i64 => now,
             None if wish == Wish::Close as i64 => self.last_time.map_or(0, |last| last.saturating_add(2)),
-            None if wish == Wish::Wait as i64 => {
-                let until =
-                    |source: &Source| if let Ready::Idle(until) = source.ready { until } else { None };
-                let is_news =
-                    self.is_stopping && self.sources.iter().any(|source| source.ready != Ready::Ended);
-                let until = if is_news { Some(now) } else { self.sources.iter().filter_map(until).min() };
-                return Ok(Some(Step::Idle { until }));
-            }
+            None if wish == Wish::Wait as i64 => return Ok(Some(self.idle(now))),
             None => return self.end().map(Some),
         };
         self.shared.moment = Moment {
@@ -277,12 +306,20 @@ impl Runner {
         Ok(None)
     }
 
+    fn idle(&self, now: Millis) -> Step {
+        let until = |source: &Source| if let Ready::Idle(until) = source.ready { until } else { None };
+        let is_news = self.is_stopping && self.sources.iter().any(|source| source.ready != Ready::Ended);
+        let deadlines = self.sources.iter().filter_map(until).chain(self.checkpoint_by);
+        Step::Idle { until: if is_news { Some(now) } else { deadlines.min() } }
+    }
+
     fn publish(&mut self) -> Result<Step> {
         let Shared { writers, plan, moment, .. } = &mut self.shared;
         for (node, writer) in writers {
             writer.commit(moment.time).map_err(|error| error.at(&plan.nodes[*node].site))?;
         }
         let time = *self.last_time.insert(moment.time);
+        self.keeper.iter_mut().for_each(|keeper| keeper.published(moment.closing));
         self.phase = Phase::Between;
         self.bound_journal();
         Ok(Step::Epoch(time))
@@ -296,4 +333,8 @@ impl Runner {
         self.phase = Phase::Done;
         Ok(Step::Done)
     }
+}
+
+fn without_clock([earliest, wish, _, stop, urge]: [i64; 5]) -> [i64; 4] {
+    [earliest, wish, stop, urge]
 }

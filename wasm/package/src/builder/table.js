@@ -332,7 +332,7 @@ export class Table {
     const pieces = [];
     /** @type {Listener["receive"]} */
     const receive = (event) => void (event.kind === "changes" && pieces.push(updatesOf(event, this.#node.names)));
-    await this.#run("subscribe", receive, options);
+    await this.#run("collectUpdates", receive, options);
     return pieces.flat();
   }
 
