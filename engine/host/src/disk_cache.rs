@@ -13,7 +13,7 @@ use redb::{
     TableDefinition,
 };
 use rillway_data::connector::Millis;
-use rillway_data::{Error, Id, Options, Result, Type, Value, bail};
+use rillway_data::{Error, Id, Result, Type, Value};
 use rillway_session::functions::{Cache, CachePolicy, Store};
 
 use crate::clock;
@@ -29,28 +29,23 @@ const USED: TableDefinition<u128, Millis> = TableDefinition::new("used");
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
+/// Touches the disk only once a function asks for its cache.
 pub struct DiskStore {
-    database: Arc<Database>,
+    path: String,
     script: Id,
 }
 
 impl DiskStore {
-    /// `persistence` is the option of `rw.run`.
-    pub fn open(persistence: &Value, script: &[Value]) -> Result<DiskStore> {
-        let options = Options::new(persistence)?;
-        let (path, mode) = (options.text("path")?, options.choice("mode", &[("cache", ())])?);
-        options.finish()?;
-        let Some(path) = path else { bail!("the option \"path\" is missing") };
-        if mode.is_none() {
-            bail!(
-                "Rillway cannot save a pipeline's state yet, only the results of functions: add mode: \"cache\""
-            );
-        }
-        let database = database(Path::new(path)).map_err(|error| match error {
-            DatabaseError::DatabaseAlreadyOpen => format!("another process is using {path}"),
-            other => format!("cannot open the cache in {path}: {other}"),
-        })?;
-        Ok(DiskStore { database, script: Id::of(script) })
+    pub fn new(path: &str, script: &[Value]) -> DiskStore {
+        DiskStore { path: path.into(), script: Id::of(script) }
+    }
+
+    fn database(&self) -> Result<Arc<Database>> {
+        let path = &self.path;
+        database(Path::new(path)).map_err(|error| match error {
+            DatabaseError::DatabaseAlreadyOpen => format!("another process is using {path}").into(),
+            other => format!("cannot open the cache in {path}: {other}").into(),
+        })
     }
 }
 
@@ -76,7 +71,7 @@ impl Store for DiskStore {
             None => Id::of(&[source, self.script.into(), function.into()]),
         };
         let mut cache = DiskCache {
-            database: self.database.clone(),
+            database: self.database()?,
             tables: Tables::of(id),
             policy: policy.clone(),
             synced: None,

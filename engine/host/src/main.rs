@@ -1,6 +1,8 @@
 //! The command `rillway`: runs a pipeline's script in QuickJS, and its plans on worker threads.
 
+mod adapter;
 mod bell;
+mod checkpoint;
 mod clock;
 #[cfg(feature = "components")]
 mod components;
@@ -10,6 +12,7 @@ mod http;
 mod interrupt;
 mod pool;
 mod script;
+mod threads;
 mod workers;
 
 use std::path::PathBuf;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use rillway_core::Function;
+use rillway_core::{Function, Plan, Settings};
 use rillway_data::Value;
 use rillway_session::functions::{self, Functions, Store};
 use rillway_session::{Prepared, Session, Wake};
@@ -15,6 +15,8 @@ use rquickjs::{Ctx, Object, Result};
 use super::convert::{self, Plain};
 use super::event_loop::Poll;
 use super::{Host, OrThrow, provide};
+use crate::adapter::{Adapted, Adapter};
+use crate::checkpoint::{Checkpoints, Persistence, Ports};
 use crate::connectors::Native;
 use crate::disk_cache::DiskStore;
 use crate::workers::{self, Bells, Local};
@@ -26,6 +28,7 @@ struct Run {
     bells: Arc<Bells>,
     /// A connector with a thread of its own keeps a copy.
     wake_for_connectors: Arc<dyn Fn() + Send + Sync>,
+    checkpoints: Option<Checkpoints>,
     stopped: bool,
     done: bool,
     _open: interrupt::Guard,
@@ -40,17 +43,39 @@ impl Run {
         let bells = Arc::new(Bells::new(host.events.bell.clone(), host.launch.threads));
         let woken = bells.clone();
         let wake_for_connectors: Arc<dyn Fn() + Send + Sync> = Arc::new(move || woken.workers());
-        let prepared =
-            Prepared::new(program, &Native::new(wake_for_connectors.clone()), host.launch.threads)?;
-        let functions = Functions::new(fastrand::u64(..), disk_store(host, program)?);
+        let persistence = Persistence::of(program)?;
+        let durable =
+            persistence.as_ref().filter(|given| given.saves_state).map(|given| (given, Ports::default()));
+        let prepared = prepare(
+            host,
+            program,
+            &Native::new(wake_for_connectors.clone()),
+            durable.as_ref().map(|(_, ports)| ports),
+        )?;
+        let recovered =
+            durable.map(|(given, ports)| given.recover(prepared.plan().outline(), ports)).transpose()?;
+        let disk = persistence.filter(Persistence::is_folder).map(|given| disk_store(host, &given));
+        let functions = Functions::new(fastrand::u64(..), disk);
         let on_workers = |function: &Function| {
             let local = local.get(&function.id).filter(|_| functions::is_direct(&function.options))?;
             Some((function.clone(), local.clone()))
         };
         let locals = prepared.plan().functions().iter().map(on_workers).collect();
+        let relay = prepared.relay();
         let (session, seats) = prepared.open(functions, bells.clone())?;
-        let threads = workers::start(seats, &bells, &locals)?;
-        Ok(Run { session, threads, bells, wake_for_connectors, stopped: false, done: false, _open: open })
+        let saving = recovered.map(|state| state.start(1, seats.len(), relay, wake_for_connectors.clone()));
+        let (checkpoints, setups) = saving.transpose()?.unzip();
+        let threads = workers::start(seats, &bells, &locals, setups.unwrap_or_default())?;
+        Ok(Run {
+            session,
+            threads,
+            bells,
+            wake_for_connectors,
+            checkpoints,
+            stopped: false,
+            done: false,
+            _open: open,
+        })
     }
 
     fn poll<'js>(&mut self, ctx: &Ctx<'js>) -> Result<Poll<'js>> {
@@ -74,16 +99,31 @@ impl Run {
         if !self.done {
             self.threads.into_iter().for_each(|thread| drop(thread.join()));
         }
+        drop(self.checkpoints);
     }
 }
 
-fn disk_store(host: &Host, program: &Value) -> rillway_data::Result<Option<Arc<dyn Store>>> {
-    let persistence = program.get("options").and_then(|options| options.get("persistence"));
-    let Some(persistence) = persistence.filter(|persistence| !persistence.is_null()) else { return Ok(None) };
+/// Plans a run whose connectors, if it saves its state, go through `ports`.
+fn prepare(
+    host: &Host,
+    program: &Value,
+    native: &Native,
+    ports: Option<&Ports>,
+) -> rillway_data::Result<Prepared> {
+    Prepared::planned_by(program, native, host.launch.threads, |connectors, settings| {
+        let adapters = ports.iter().map(|ports| *ports as &dyn Adapter).collect();
+        Plan::build(
+            program,
+            &Adapted { connectors, adapters },
+            Settings { durable: ports.is_some(), ..settings },
+        )
+    })
+}
+
+fn disk_store(host: &Host, persistence: &Persistence) -> Arc<dyn Store> {
     let mut script = host.modules.sources();
     script.extend(host.launch.args.iter().map(|argument| argument.as_str().into()));
-    let store = DiskStore::open(persistence, &script).map_err(|error| error.within("persistence"))?;
-    Ok(Some(Arc::new(store)))
+    Arc::new(DiskStore::new(&persistence.path, &script))
 }
 
 #[derive(Default)]

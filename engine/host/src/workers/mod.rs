@@ -7,16 +7,17 @@ use std::sync::{Arc, LazyLock};
 use std::thread::{self, JoinHandle};
 
 use mesh::TimelyMesh;
-use rillway_core::{CallAnswer, CallRequest, Function, Mesh, Step};
+use rillway_core::{CallAnswer, CallRequest, Function, Mesh, Runner, Step};
 use rillway_data::Result;
 use rillway_session::functions::Outcome;
 use rillway_session::{Seat, Wake, Worker};
 
 use crate::bell::{Bell, Linger};
 use crate::clock;
+use crate::threads::STACK_BYTES;
 
-/// Expressions and values are evaluated by recursion, to the depth that the limits allow.
-const STACK_BYTES: usize = 16 << 20;
+/// What a worker does with its runner before the first step.
+pub type Setup = Box<dyn FnOnce(&mut Runner) + Send>;
 
 /// A function that a worker calls on its own thread. It should give up soon after the flag is set.
 pub type Local = Arc<dyn Fn(&Function, &CallRequest, &AtomicBool) -> Outcome + Send + Sync>;
@@ -64,18 +65,26 @@ impl Wake for Bells {
 }
 
 /// Starts a thread for each seat. The threads end when their session does.
-pub fn start(seats: Vec<Seat>, bells: &Arc<Bells>, locals: &Locals) -> Result<Vec<JoinHandle<()>>> {
+pub fn start(
+    seats: Vec<Seat>,
+    bells: &Arc<Bells>,
+    locals: &Locals,
+    setups: Vec<Setup>,
+) -> Result<Vec<JoinHandle<()>>> {
+    let mut setups = setups.into_iter();
     let (workers, seed) = (seats.len(), fastrand::u64(..));
     let linger = if workers <= cores() { Linger::Spin } else { Linger::Yield };
     let start = |(index, (seat, builder)): (usize, (Seat, _))| {
-        let (bells, locals) = (bells.clone(), locals.clone());
+        let (bells, locals, setup) = (bells.clone(), locals.clone(), setups.next());
         let thread = thread::Builder::new().name(format!("worker {index}")).stack_size(STACK_BYTES);
         let spawned = thread.spawn(move || {
             let bell = &bells.workers[index];
             bell.claim();
             let mesh = (workers > 1)
                 .then(|| Box::new(TimelyMesh::new(builder, bells.workers.clone())) as Box<dyn Mesh>);
-            work(seat.start(seed, mesh), bell, linger, &locals, &bells.abandoned);
+            let mut worker = seat.start(seed, mesh);
+            setup.into_iter().for_each(|setup| setup(worker.runner()));
+            work(worker, bell, linger, &locals, &bells.abandoned);
         });
         spawned.map_err(|error| format!("cannot start {workers} worker threads: {error}").into())
     };

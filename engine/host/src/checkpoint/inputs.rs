@@ -1,0 +1,78 @@
+//! The inputs of a run with persistence: resumed instead of opened, and within the first worker's reach.
+
+use std::sync::{Arc, Mutex};
+
+use rillway_data::connector::{Description, Input, Millis, Reader, Ready, Reject, Wanted};
+use rillway_data::{Batch, Result};
+
+use super::manifest::Positions;
+use super::parts::{Entry, ROW_BYTES, Share};
+use super::ports::Ports;
+use crate::threads::lock;
+
+type Shared = Arc<Mutex<Box<dyn Reader>>>;
+
+pub struct Resumed {
+    pub inner: Arc<dyn Input>,
+    pub name: String,
+    pub ports: Ports,
+}
+
+impl Input for Resumed {
+    fn describe(&self) -> Description {
+        self.inner.describe()
+    }
+
+    fn size_hint(&self) -> u64 {
+        self.inner.size_hint()
+    }
+
+    fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
+        let mut ports = self.ports.lock();
+        let saved = ports.saved_inputs.remove(&self.name).unwrap_or_default();
+        let readers = self.inner.resume(wanted, workers, &saved)?;
+        let readers: Vec<Shared> = readers.into_iter().map(|reader| Arc::new(Mutex::new(reader))).collect();
+        ports.inputs.push(OpenInput { name: self.name.clone(), readers: readers.clone() });
+        Ok(readers.into_iter().map(|reader| Box::new(Lent(reader)) as Box<dyn Reader>).collect())
+    }
+}
+
+struct Lent(Shared);
+
+impl Reader for Lent {
+    fn poll(&mut self, now: Millis) -> Result<Ready> {
+        lock(&self.0).poll(now)
+    }
+
+    fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>> {
+        lock(&self.0).read(rejects)
+    }
+}
+
+pub struct OpenInput {
+    name: String,
+    readers: Vec<Shared>,
+}
+
+impl OpenInput {
+    pub fn save(&self, whole: bool, positions: &mut Positions, share: &mut Share) {
+        // All at once, since a poll of one could move the others.
+        let mut readers: Vec<_> = self.readers.iter().map(|reader| lock(reader)).collect();
+        let own = readers.iter_mut().map(|reader| reader.position()).filter(|position| !position.is_null());
+        positions.inputs.insert(self.name.clone(), own.collect());
+        for reader in &mut readers {
+            share
+                .entries
+                .extend(reader.save_kept(whole).into_iter().map(|kept| Entry::Kept(self.name.clone(), kept)));
+            share.state_rows += reader.kept_bytes() / ROW_BYTES;
+        }
+    }
+
+    pub fn owes_acknowledgement(&self) -> bool {
+        self.readers.iter().any(|reader| lock(reader).owes_acknowledgement())
+    }
+
+    pub fn acknowledge(&self) {
+        self.readers.iter().for_each(|reader| lock(reader).acknowledge());
+    }
+}
