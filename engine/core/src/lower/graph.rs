@@ -340,7 +340,8 @@ impl<'a> Graph<'a> {
             let input = &node.ports[0].edge;
             let sources = |&output: &usize| match &node.outputs[output] {
                 Origin::Computed { expr, .. } => {
-                    expr.as_pointer().unwrap_or_default().iter().filter_map(Expr::as_column).collect()
+                    let args = expr.as_pointer().filter(|_| !expr.can_fail()).unwrap_or_default();
+                    args.iter().filter_map(Expr::as_column).collect()
                 }
                 carried => vec![carried.column()],
             };
@@ -354,6 +355,12 @@ impl<'a> Graph<'a> {
     pub fn is_unique(&self, columns: &Edge) -> bool {
         self.keyed_origin(columns)
             .is_some_and(|(node, known)| (0..node.key_count()).all(|key| known.contains(&key)))
+    }
+
+    /// Whether these columns are made of a key and nothing else, so that they are unique and never an error.
+    pub fn is_key(&self, columns: &Edge) -> bool {
+        let only_keys = |(node, known): (&Node, Vec<usize>)| known.iter().all(|&at| at < node.key_count());
+        self.is_unique(columns) && self.keyed_origin(columns).is_some_and(only_keys)
     }
 
     /// Whether no two changes of a pass can cancel.

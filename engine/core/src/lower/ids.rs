@@ -9,7 +9,7 @@ use super::scope::Scope;
 use crate::plan::{Edge, Op};
 
 pub fn check_unique(graph: &mut Graph, table: &Edge) -> Result<Edge> {
-    match graph.is_unique(&table.pick([0])) {
+    match graph.is_key(&table.pick([0])) {
         true => Ok(table.clone()),
         false => graph.pass(Op::UniqueIds, Some(1), table.clone().fixing(1)),
     }

@@ -2,7 +2,7 @@
 
 use rillway_data::{Batch, Diff, Value};
 
-use super::{Blueprint, saving};
+use super::{Blueprint, saving, without_errors};
 use crate::run::{Context, Operator, Progress};
 use crate::state::{RowSet, Tally};
 
@@ -48,6 +48,7 @@ impl Operator for Consolidate {
 }
 
 /// Reports each id that more than one row has, for as long as they do. It stores a count per id.
+/// A row whose id is an error is dropped.
 pub struct UniqueIds {
     ids: RowSet,
     counts: Vec<Diff>,
@@ -64,6 +65,7 @@ impl UniqueIds {
 
 impl Operator for UniqueIds {
     fn push(&mut self, _: usize, batch: Batch, cx: &mut Context) {
+        let batch = without_errors(batch, 1);
         let slots = self.ids.intern(&batch.columns[..1], batch.len());
         cx.note(0, || batch.project(&[0]));
         self.counts.resize(self.ids.capacity(), 0);

@@ -2,6 +2,7 @@
 //!
 //! Input: the keys, then the arguments. Port 1 takes groups that another worker has combined. Only accumulators
 //! are stored, not the last output: a group's old row is read from them when a pass first touches it.
+//! A row whose key is an error is dropped, since its group would have no id.
 
 mod accumulator;
 mod groups;
@@ -16,7 +17,7 @@ use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Type, Value};
 pub use groups::Groups;
 pub use scripted::Script;
 
-use super::{Blueprint, show_row};
+use super::{Blueprint, show_row, without_errors};
 use crate::plan::Origin;
 use crate::run::{Context, Operator, Progress};
 
@@ -203,6 +204,7 @@ impl Reduce {
 
 impl Operator for Reduce {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
+        let batch = without_errors(batch, cx.node().key_count());
         let slots = self.groups.locate(&batch);
         if !self.began_empty {
             self.touch(&slots, cx);
