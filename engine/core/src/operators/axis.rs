@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rillway_data::{Batch, Column, Data, Type, Value, canonical_float, ordered_float};
 
 use super::{show_row, without_errors};
+use crate::plan::Op;
 use crate::run::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,8 +65,11 @@ impl Axis {
 
 /// The rows that have a place in time: no error in a fixed column, and a time that is not NaN.
 pub fn timed_rows(batch: Batch, port: usize, cx: &mut Context) -> Batch {
-    let (time, fixed) = (cx.node().key_count(), cx.node().ports[port].fixed);
-    let batch = without_errors(batch, fixed);
+    let node = cx.node();
+    let time = node.key_count();
+    // A gate's further fixed columns are only there to be shown in `lateRows`.
+    let batch =
+        without_errors(batch, if matches!(node.op, Op::Gate(_)) { 2 } else { node.ports[port].fixed });
     let Data::Float(times) = batch.columns[time].data() else { return batch };
     for row in (0..batch.len()).filter(|&row| times[row].is_nan()) {
         let shown = show_row(&cx.node().ports[port].edge, &batch, row, [time]);
