@@ -1,7 +1,6 @@
 // Runs one pipeline in several ways, which must all agree.
 import * as rw from "rillway";
 import { isAppendOnly } from "./generate.js";
-import { hash } from "./random.js";
 import { STEPS, twinOf } from "./steps/catalog.js";
 import { SCHEMA } from "./steps/common.js";
 import { END, consolidate, linesOf, rowsAt, timesOf, upTo, withoutIds } from "./streams.js";
@@ -57,7 +56,7 @@ function inputTwin({ changes }) {
 
 const FILLERS = { k: -91, t: -92, v: -93, x: -94, s: "error" };
 
-class Pipeline {
+export class Pipeline {
   constructor({ tables, columns }) {
     Object.assign(this, { tables, columns });
     const steps = tables.filter(({ name }) => name);
@@ -70,6 +69,10 @@ class Pipeline {
   after(at, holds) {
     const { name, options, inputs } = this.tables[at];
     return Boolean(name) && (holds(STEPS[name], options) || inputs.some((input) => this.after(input, holds)));
+  }
+
+  mayRepeatIds(at) {
+    return this.after(at, (step, options) => step.repeatsIds?.(options, {}));
   }
 
   holdsErrors(at) {
@@ -117,6 +120,17 @@ function narrowed(updates, columns) {
   return consolidate(updates.map((update) => ({ ...update, row: pick(update.row) })));
 }
 
+/** Each id is text, and at each time has one row or none. */
+function expectDistinctIds(at, updates) {
+  const counts = new Map();
+  for (const { time, diff, row } of [...updates].sort((a, b) => a.time - b.time || a.diff - b.diff)) {
+    const count = (counts.get(row.id) ?? 0) + diff;
+    if (typeof row.id !== "string" || count < 0 || count > 1)
+      throw new Error(`table ${at} has ${count} rows with the id ${row.id} at time ${time}`);
+    counts.set(row.id, count);
+  }
+}
+
 /** Every table is watched, so that each twin gets the true input of its step. Gives their updates. */
 async function checkSlowly(pipeline, streams, withTwins) {
   const { tables, outputs, columns } = pipeline;
@@ -128,6 +142,7 @@ async function checkSlowly(pipeline, streams, withTwins) {
   );
   for (const [at, table] of tables.entries()) {
     const twin = withTwins && table.name && !pipeline.holdsErrors(at) && twinOf(table);
+    if (!pipeline.mayRepeatIds(at)) expectDistinctIds(at, slow[at]);
     if (!table.name) expectSame(`input ${at} is not as given`, withoutIds(slow[at]), withoutIds(inputTwin(table)));
     if (twin)
       expectSame(
@@ -163,7 +178,7 @@ async function checkFromScratch(pipeline, streams, watched) {
 async function checkWithoutIds(pipeline, built, streams) {
   const at = pipeline.outputs.at(-1);
   const expected = withoutIds(upTo(streams[at], END));
-  if (pipeline.after(at, (step, options) => step.repeatsIds?.(options, {}))) return;
+  if (pipeline.mayRepeatIds(at)) return;
   const rows = await pipeline.shown(built, at, pipeline.columns).collect(pipeline.options);
   expectSame(
     `table ${at} differs when it is collected`,
@@ -172,15 +187,21 @@ async function checkWithoutIds(pipeline, built, streams) {
   );
 }
 
-/** Gives a digest of the pipeline's updates, ids included. If `thorough`, it throws when they are wrong. */
+/** Gives the pipeline's updates as text, ids included. If `thorough`, it throws when they are wrong. */
 export async function check(program, thorough) {
   const pipeline = new Pipeline(program);
   const built = pipeline.build({});
+  const logged = [];
+  for (const log of program.logs ? [rw.errorLog(), rw.lateRows()] : []) {
+    const onChange = ({ row, time, diff }) => logged.push(`${time} ${diff} ${row.message} ${JSON.stringify(row.row)}`);
+    rw.io.subscribe(log, { onChange });
+  }
   const streams = await pipeline.run(built, pipeline.outputs, program.columns, true);
   if (thorough) {
     const watched = await checkSlowly(pipeline, streams, !program.large);
     await checkFromScratch(pipeline, streams, watched);
     await checkWithoutIds(pipeline, built, streams);
   }
-  return hash(pipeline.outputs.map((at) => linesOf(streams[at]).join()).join(";"));
+  const lines = pipeline.outputs.flatMap((at) => [`table ${at}`, ...linesOf(streams[at])]);
+  return [...lines, ...logged.sort()].join("\n");
 }

@@ -73,5 +73,5 @@ export function generate(seed) {
   }
   // The columns that the outputs read. The others can be pruned.
   const columns = random.oneIn(2) ? ["k", "t", "v", "x", "s"] : ["k", "t", "v", "x", "s"].filter(() => random.oneIn(2));
-  return { tables, columns: columns.length ? columns : ["k"], large };
+  return { tables, columns: columns.length ? columns : ["k"], large, logs: random.oneIn(4) };
 }

@@ -6,8 +6,8 @@ import { hash } from "./random.js";
 import { show, shrink } from "./shrink.js";
 
 const [mode, first, count, perDigest = "100"] = rw.args;
-if (!["check", "digest"].includes(mode) || ![first, count, perDigest].every((number) => /^\d+$/.test(number))) {
-  throw new Error("the arguments are check|digest FIRST_SEED SEEDS [SEEDS_PER_DIGEST]");
+if (!["check", "digest", "show"].includes(mode) || ![first, count, perDigest].every((number) => /^\d+$/.test(number))) {
+  throw new Error("the arguments are check|digest|show FIRST_SEED SEEDS [SEEDS_PER_DIGEST]");
 }
 
 const failureOf = (program) =>
@@ -27,7 +27,10 @@ const end = Number(first) + Number(count);
 let [digest, failed] = [0, 0];
 for (let seed = Number(first); seed < end; seed++) {
   try {
-    digest = hash(String(await check(generate(seed), mode === "check")), digest);
+    const program = generate(seed);
+    const updates = await check(program, mode === "check");
+    if (mode === "show") console.log(`seed ${seed}\n${show(program)}\n${updates}`);
+    digest = hash(updates, digest);
   } catch (error) {
     failed++;
     await report(seed, error);

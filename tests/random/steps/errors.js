@@ -24,6 +24,7 @@ const failing = (a, column, { thrown }) =>
 export const fail = {
   fails: true,
   leavesErrors: true,
+  weight: 3,
   choose: (random) => ({ ...anySource(random), column: random.pick("v", "v", "t", "k") }),
   build: (a, p) => failing(a, p.column, p),
   keepsAppendOnly: () => true,

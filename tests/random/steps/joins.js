@@ -132,6 +132,13 @@ export const withIdFrom = {
   keepsAppendOnly: () => true,
 };
 
+/** The plan can prove these ids distinct. */
+export const withIdOfGroup = {
+  choose: (random) => ({ names: random.pick(["k"], ["k", "t"]) }),
+  build: (a, { names }) => latestPerKey(a).withIdFrom(...names),
+  rows: (a) => latestPerKeyTwin(a),
+};
+
 export const asofNowJoin = {
   arity: 2,
   choose: (random) => ({ how: random.pick("inner", "left") }),

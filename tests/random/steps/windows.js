@@ -61,7 +61,7 @@ function sessionsUnder(updates, { maxGap }, behavior, instance) {
   const { shift } = behavior;
   const { delay, cutoff = Infinity, keepResults = true } = shift === undefined ? behavior : { cutoff: shift };
   let [watermark, open, closed, shown] = [-Infinity, [], [], []];
-  const changes = [...timesOf(updates), END].flatMap((time) => {
+  const changes = timesOf([...updates, { time: END }]).flatMap((time) => {
     const epoch = updates.filter((update) => update.time === time);
     const touches = (r) => (other) => other[instance] === r[instance] && r.t < other.t + maxGap;
     const isLate = (r) =>
