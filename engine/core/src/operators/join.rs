@@ -180,6 +180,7 @@ impl HashJoin {
             batch.columns[column].take(&pairs.iter().map(|pair| pair.own).collect::<Vec<_>>())
         };
         if other.rows.len() > 0 || self.join.pads[side] {
+            other.rows.warm(&keys);
             for ((row, &key), &diff) in (0..).zip(&keys).zip(batch.diffs.iter()) {
                 other.rows.visit(key, now, |payload, iteration, count| {
                     matches.add(row, payload, iteration, diff, count)

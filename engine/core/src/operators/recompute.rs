@@ -22,8 +22,9 @@ pub struct Recompute {
     keys: RowSet,
     inputs: Vec<History>,
     output: History,
-    /// The keys to visit in this iteration, perhaps with repeats.
+    /// The keys to visit in this iteration, and a flag for each key.
     due: Vec<u32>,
+    is_due: Vec<bool>,
     later: BTreeMap<u32, Vec<u32>>,
     round: Option<Round>,
 }
@@ -73,9 +74,18 @@ impl Recompute {
                 .collect(),
             output: History::new(&node.types[keys..], false, seed),
             due: Vec::new(),
+            is_due: Vec::new(),
             later: BTreeMap::new(),
             round: None,
         }
+    }
+
+    fn make_due(&mut self, keys: &[u32]) {
+        self.is_due.resize(self.keys.capacity(), false);
+        let fresh = Batch::rows_where(keys.len(), |row| {
+            !std::mem::replace(&mut self.is_due[keys[row] as usize], true)
+        });
+        self.due.extend(fresh.into_iter().map(|row| keys[row as usize]));
     }
 
     /// Takes due keys until their rows fill a batch, and gives those to a fresh operator.
@@ -87,6 +97,12 @@ impl Recompute {
         while inputs[0].diffs.len().max(round.keys.len()) < BATCH_ROWS
             && let Some(key) = self.due.pop()
         {
+            const AHEAD: usize = 64;
+            if round.keys.len().is_multiple_of(AHEAD) {
+                let coming = &self.due[self.due.len().saturating_sub(AHEAD)..];
+                self.inputs.iter().chain([&self.output]).for_each(|history| history.warm(coming));
+            }
+            self.is_due[key as usize] = false;
             let mut next = u32::MAX;
             for (history, rows) in self.inputs.iter().zip(&mut inputs) {
                 history.visit(key, now, |payload, iteration, count| match iteration == now {
@@ -151,14 +167,14 @@ impl Operator for Recompute {
         let keys = self.keys.intern(key_columns, batch.len());
         self.inputs[port].add_all(&keys, payload, &batch.diffs, cx.moment().iteration);
         saving::note_at(port, &batch, cx.moment().iteration, cx);
-        self.due.extend(keys);
+        self.make_due(&keys);
     }
 
     fn flush(&mut self, cx: &mut Context) -> Progress {
         if self.round.is_none() {
-            self.due.extend(self.later.remove(&cx.moment().iteration).unwrap_or_default());
+            let again = self.later.remove(&cx.moment().iteration).unwrap_or_default();
+            self.make_due(&again);
             self.due.sort_unstable();
-            self.due.dedup();
         }
         while self.round.is_some() || !self.due.is_empty() {
             let mut round = self.round.take().unwrap_or_else(|| self.start(cx));

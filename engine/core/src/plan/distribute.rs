@@ -15,10 +15,30 @@ struct Placed {
     depths: Vec<usize>,
     /// Restored state is shared out by its keys alone, so a durable plan must do the same.
     durable: bool,
+    /// The loop variables of which no partition is known.
+    scattered: Vec<usize>,
 }
 
-pub fn distribute(nodes: Vec<Node>, Settings { workers, optimize, durable }: Settings) -> Vec<Node> {
-    let mut placed = Placed { durable, ..Placed::default() };
+pub fn distribute(nodes: Vec<Node>, settings: Settings) -> Vec<Node> {
+    // A loop's variable is assumed to stay where its start is. Where the feedback disagrees, try again without.
+    let mut scattered = Vec::new();
+    loop {
+        let placed = place(nodes.clone(), settings, &scattered);
+        let disagrees = |node: &Node| {
+            let Op::Feedback(variable) = node.op else { return None };
+            let assumed =
+                &placed.partitions[placed.nodes.iter().position(|n| n.op == Op::Variable(variable))?];
+            (assumed.is_some() && *assumed != placed.partition_on(&node.ports[0].edge)).then_some(variable)
+        };
+        match placed.nodes.iter().find_map(disagrees) {
+            Some(variable) => scattered.push(variable),
+            None => return placed.nodes,
+        }
+    }
+}
+
+fn place(nodes: Vec<Node>, Settings { workers, optimize, durable }: Settings, scattered: &[usize]) -> Placed {
+    let mut placed = Placed { durable, scattered: scattered.to_vec(), ..Placed::default() };
     let mut moved: Vec<usize> = Vec::new();
     for mut node in nodes {
         // A loop consolidates whichever columns pruning has left it.
@@ -42,7 +62,7 @@ pub fn distribute(nodes: Vec<Node>, Settings { workers, optimize, durable }: Set
         }
         moved.push(placed.push(node));
     }
-    placed.nodes
+    placed
 }
 
 impl Placed {
@@ -50,8 +70,12 @@ impl Placed {
         let partition = match node.op {
             Op::Exchange { .. } => Some((0..node.key_count()).collect()),
             Op::Gate(_) | Op::Call(_) if self.durable => None,
-            // Their rows come from several ports, or from nowhere on the edge.
-            Op::Concat | Op::Variable(_) | Op::Source(_) | Op::Log(_) | Op::LoopEnd { .. } => None,
+            Op::Source(_) | Op::Log(_) | Op::LoopEnd { .. } => None,
+            Op::Variable(variable) if self.scattered.contains(&variable) => None,
+            Op::Concat => {
+                let mut all = node.ports.iter().map(|port| self.partition_on(&port.edge));
+                all.next().flatten().filter(|first| all.all(|other| other.as_ref() == Some(first)))
+            }
             _ => self.partition_on(&node.ports[0].edge).and_then(|columns| {
                 let carried =
                     |column| node.outputs.iter().position(|o| *o == Origin::Carried { role: 0, column });
@@ -98,6 +122,12 @@ impl Placed {
         };
         let columns =
             edge.columns.into_iter().enumerate().map(|(index, slot)| Slot { index, ..slot }).collect();
-        consumer.ports[port].edge = Edge { node: self.push(node), columns };
+        let is_twin = |other: &Node| {
+            (&other.op, other.keys, &other.ports, other.scope)
+                == (&node.op, node.keys, &node.ports, node.scope)
+        };
+        // One that combines belongs to its reduce alone.
+        let twin = self.nodes.iter().position(is_twin).filter(|_| node.op != Op::Exchange { combine: true });
+        consumer.ports[port].edge = Edge { node: twin.unwrap_or_else(|| self.push(node)), columns };
     }
 }

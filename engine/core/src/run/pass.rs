@@ -6,6 +6,7 @@ use super::context::visit;
 use super::{Progress, Runner, Step};
 use crate::operators::{Idle, show_row};
 use crate::plan::Op;
+use crate::state::OPEN;
 
 /// A loop without a `limit` stops here with an error.
 const MAX_ITERATIONS: u32 = 10_000;
@@ -122,6 +123,10 @@ impl Runner {
             u32::try_from(next.unsigned_abs()).ok().filter(|&next| limit.is_none_or(|limit| next < limit));
         if limit.is_none() && next > Some(MAX_ITERATIONS) && is_fed {
             return Err(self.divergence(end));
+        }
+        if next >= Some(OPEN) {
+            let message = format!("a loop can run at most {OPEN} iterations, whatever its `limit`");
+            return Err(Error::new(message).at(&self.shared.plan.nodes[end].site));
         }
         self.shared.moment.iteration = next.unwrap_or(0);
         if next.is_none() {

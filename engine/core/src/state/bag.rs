@@ -127,6 +127,27 @@ impl<K: Ord> Bag<K> {
         Entry::Created
     }
 
+    /// The entries, if they lie in one piece. Their order must stay as it is, and no count may become zero.
+    #[inline]
+    pub(super) fn as_mut_slice(&mut self) -> Option<&mut [(K, Diff)]> {
+        match &mut self.0 {
+            Items::One(item) => Some(std::slice::from_mut(item)),
+            Items::Few(items) => Some(items),
+            Items::Many(_) => None,
+        }
+    }
+
+    /// Pulls the bags at `slots` into the cache, and then what they point to.
+    pub(crate) fn warm(bags: &[Bag<K>], slots: &[u32]) {
+        super::warm(bags, slots, |bag| bag.is_empty().into());
+        super::warm(bags, slots, |bag| match &bag.0 {
+            Items::Few(items) => (0..=4).fold(0, |all, at| {
+                all ^ items.get(items.len().saturating_sub(1) * at / 4).map_or(0, |item| item.1)
+            }),
+            _ => 0,
+        });
+    }
+
     pub fn count(&self, key: &K) -> Diff {
         self.range(key..=key).next().map_or(0, |(_, count)| count)
     }

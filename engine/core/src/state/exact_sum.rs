@@ -60,6 +60,10 @@ impl ExactSums {
         self.sums.resize(sums, Inline { mantissa: 0, scale: self.usual_scale });
     }
 
+    pub fn warm(&self, sums: &[u32]) {
+        super::warm(&self.sums, sums, |sum| sum.mantissa as i64 ^ i64::from(sum.scale));
+    }
+
     pub fn clear(&mut self, sum: u32) {
         self.sums[sum as usize].mantissa = 0;
         self.spills.remove(&sum);

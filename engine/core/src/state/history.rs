@@ -1,23 +1,42 @@
-//! The rows of each key, with the loop iteration in which each count changed. Outside a loop that is always 0.
+//! The rows of each key, with the iterations of a loop in which they are there. Outside a loop that is all.
 //!
-//! A key's entries lie together, sorted by row, so that a row's count as of an iteration is a short scan.
+//! An entry says that a row has a count from one iteration until another. A key's entries lie together, sorted by
+//! row, so its rows as of an iteration are one short scan.
+//! Invariant: a row's spans do not overlap, and two that touch have different counts.
 
 use std::sync::Arc;
 
 use rillway_data::{Batch, Column, Diff, Type};
 
-use super::{Bag, Entry, Payloads, RowSet};
+use super::{Bag, Entry, Payloads, RowSet, net};
+
+/// Iterations are below this.
+pub const OPEN: u32 = u16::MAX as u32;
 
 pub struct History {
     pub payloads: Payloads,
-    /// By key. An entry is the payload's slot above the iteration.
+    /// By key: spans, as [`pack`] makes them.
     buckets: Vec<Bag<u64>>,
     entries: usize,
+    /// Until a later iteration than 0 comes, every span is whole and needs no care.
+    has_iterations: bool,
+    steps: Vec<(u32, Diff)>,
+}
+
+#[inline]
+fn pack(payload: u32, from: u32, until: u32) -> u64 {
+    u64::from(payload) << 32 | u64::from(from << 16 | until)
+}
+
+#[inline]
+fn unpack(span: u64) -> (u32, u32, u32) {
+    ((span >> 32) as u32, span as u32 >> 16, span as u32 & OPEN)
 }
 
 impl History {
     pub fn new<'a>(payload: impl IntoIterator<Item = &'a Type>, keeps_all: bool, seed: u64) -> History {
-        History { payloads: Payloads::new(payload, keeps_all, seed), buckets: Vec::new(), entries: 0 }
+        let payloads = Payloads::new(payload, keeps_all, seed);
+        History { payloads, buckets: Vec::new(), entries: 0, has_iterations: false, steps: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -35,16 +54,66 @@ impl History {
         }
     }
 
-    #[inline]
-    pub fn add(&mut self, key: u32, payload: u32, iteration: u32, diff: Diff) -> Entry {
-        let entry = self.buckets[key as usize].add(u64::from(payload) << 32 | u64::from(iteration), diff);
-        self.payloads.track(payload, entry);
-        self.entries =
-            self.entries + usize::from(entry == Entry::Created) - usize::from(entry == Entry::Removed);
-        entry
+    pub fn warm(&self, keys: &[u32]) {
+        Bag::warm(&self.buckets, keys);
     }
 
-    /// Adds a batch's rows, and returns the keys that lost an entry.
+    /// Changes a row's count from `iteration` on.
+    #[inline]
+    pub fn add(&mut self, key: u32, payload: u32, iteration: u32, diff: Diff) {
+        self.has_iterations |= iteration > 0;
+        if !self.has_iterations {
+            return self.put(key, pack(payload, 0, OPEN), diff);
+        }
+        // In a first run a row only ever begins, or ends.
+        if let Some(spans) = self.buckets[key as usize].as_mut_slice() {
+            let end = spans.partition_point(|span| span.0 <= pack(payload, OPEN, OPEN));
+            match spans[..end].last_mut().map(|(span, count)| (unpack(*span), span, *count)) {
+                Some(((row, from, OPEN), span, count))
+                    if row == payload && from < iteration && count == -diff =>
+                {
+                    return *span = pack(payload, from, iteration);
+                }
+                Some(((row, _, until), ..)) if row == payload && until >= iteration => {}
+                _ => return self.put(key, pack(payload, iteration, OPEN), diff),
+            }
+        }
+        self.rewrite(key, payload, iteration, diff);
+    }
+
+    /// Takes the spans that the change touches apart into steps, and builds them anew.
+    fn rewrite(&mut self, key: u32, payload: u32, iteration: u32, diff: Diff) {
+        let mut steps = std::mem::take(&mut self.steps);
+        steps.extend([(iteration, diff), (OPEN, -diff)]);
+        let row = pack(payload, 0, 0)..=pack(payload, OPEN, OPEN);
+        while let Some((&span, count)) = self.buckets[key as usize].range(row.clone()).next_back()
+            && let (_, from, until) = unpack(span)
+            && until >= iteration
+        {
+            steps.extend([(from, count), (until, -count)]);
+            self.put(key, span, -count);
+        }
+        net(&mut steps, |_| {});
+        let mut count = 0;
+        for pair in steps.windows(2) {
+            count += pair[0].1;
+            if count != 0 {
+                self.put(key, pack(payload, pair[0].0, pair[1].0), count);
+            }
+        }
+        steps.clear();
+        self.steps = steps;
+    }
+
+    #[inline]
+    fn put(&mut self, key: u32, span: u64, diff: Diff) {
+        let entry = self.buckets[key as usize].add(span, diff);
+        self.payloads.track(unpack(span).0, entry);
+        self.entries =
+            self.entries + usize::from(entry == Entry::Created) - usize::from(entry == Entry::Removed);
+    }
+
+    /// Adds a batch's rows, and returns the keys that are left without any.
     pub fn add_all(
         &mut self,
         keys: &[u32],
@@ -54,10 +123,15 @@ impl History {
     ) -> Vec<u32> {
         let payloads = self.payloads.intern(payload, keys.len());
         self.grow(keys.iter().max().map_or(0, |&key| key as usize + 1));
-        let rows = keys.iter().zip(payloads).zip(diffs);
-        rows.filter(|&((&key, payload), &diff)| self.add(key, payload, iteration, diff) == Entry::Removed)
-            .map(|((&key, _), _)| key)
-            .collect()
+        self.warm(keys);
+        let mut emptied = Vec::new();
+        for ((&key, payload), &diff) in keys.iter().zip(payloads).zip(diffs) {
+            self.add(key, payload, iteration, diff);
+            if !self.has(key) {
+                emptied.push(key);
+            }
+        }
+        emptied
     }
 
     /// All entries of some keys as rows, keys first, and the iteration of each.
@@ -81,21 +155,42 @@ impl History {
     #[inline]
     pub fn visit(&self, key: u32, now: u32, mut visit: impl FnMut(u32, u32, Diff)) {
         let Some(bucket) = self.buckets.get(key as usize) else { return };
-        let (mut current, mut sum) = (0, 0);
-        for (&entry, count) in bucket.iter() {
-            let (payload, iteration) = ((entry >> 32) as u32, entry as u32);
-            if payload != current && sum != 0 {
-                visit(current, now, std::mem::take(&mut sum));
-            }
-            current = payload;
-            if iteration <= now {
-                sum += count;
-            } else {
-                visit(payload, iteration, count);
+        for (&span, count) in bucket.iter() {
+            let (payload, from, until) = unpack(span);
+            if until > now {
+                visit(payload, from.max(now), count);
+                if until != OPEN {
+                    visit(payload, until, -count);
+                }
             }
         }
-        if sum != 0 {
-            visit(current, now, sum);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equals_the_running_sums_of_its_changes_and_empties_with_them() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let (mut history, mut changes) = (History::new([], false, 0), Vec::new());
+        history.grow(1);
+        for _ in 0..500 {
+            let (payload, iteration, diff) =
+                (random.u32(0..3), random.u32(0..8), [-1, 1, 2][random.usize(0..3)]);
+            history.add(0, payload, iteration, diff);
+            changes.push(((payload, iteration), diff));
+            let now = random.u32(0..8);
+            let mut difference: Vec<_> =
+                changes.iter().map(|&((row, at), diff)| ((row, at.max(now)), diff)).collect();
+            history.visit(0, now, |row, at, count| difference.push(((row, at), -count)));
+            net(&mut difference, |_| {});
+            assert_eq!(difference, []);
         }
+        changes
+            .into_iter()
+            .for_each(|((payload, iteration), diff)| history.add(0, payload, iteration, -diff));
+        assert_eq!((history.len(), history.has(0)), (0, false));
     }
 }

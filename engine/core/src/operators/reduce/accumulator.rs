@@ -5,10 +5,12 @@ use std::sync::Arc;
 use rillway_data::{Column, Diff, Type, Value};
 use rillway_expr::Fault;
 
+use super::extremes::Extremes;
 use super::ranked::{Best, Every, Ranked};
 use super::scripted::Scripted;
 use super::sums::{ArraySums, Counter, FloatSums, IntSums};
 use super::{Aggregate, Reducer};
+use crate::operators::Axis;
 use crate::run::{Context, Moment, Progress};
 
 /// Rows on their way into their groups. None has an error, or a null that the aggregate skips.
@@ -68,7 +70,9 @@ pub fn accumulator(aggregate: &Aggregate, argument: &Type) -> Box<dyn Accumulato
         (Sum | Avg, Type::Float) => Box::new(FloatSums::new(*reducer == Avg)),
         (Sum | Avg, Type::Array(item)) => Box::new(ArraySums::new(**item == Type::Float)),
         (Sum | Avg, _) => Box::new(IntSums::new(*reducer == Avg, ty)),
-        (Min | Max, _) if *insert_only && is_word => Box::new(Best::<i64>::new(aggregate, argument)),
+        (Min | Max, _) if *insert_only && is_word => {
+            Box::new(Extremes::new(Axis::of(argument), *reducer == Min))
+        }
         (Min | Max, _) if *insert_only => Box::new(Best::<Value>::new(aggregate, argument)),
         (Min | Max | CountDistinct | Unique | Sorted, _) if is_word => {
             Box::new(Every::<i64>::new(aggregate, argument))

@@ -5,6 +5,7 @@
 //! A row whose key is an error is dropped, since its group would have no id.
 
 mod accumulator;
+mod extremes;
 mod groups;
 mod ranked;
 mod scripted;
@@ -130,7 +131,8 @@ impl Reduce {
         let first = |row: usize| !std::mem::replace(&mut self.is_touched[slots[row] as usize], true);
         let mut fresh = Batch::rows_where(slots.len(), first);
         fresh.iter_mut().for_each(|row| *row = slots[*row as usize]);
-        self.born.extend(fresh.extract_if(.., |slot| !self.groups.has_row(*slot)));
+        self.born.extend(fresh.iter().filter(|&&slot| !self.groups.has_row(slot)));
+        fresh.retain(|&slot| self.groups.has_row(slot));
         if !fresh.is_empty() {
             let old = self.groups.results(&fresh, -1, cx);
             self.changed.push((fresh, old));

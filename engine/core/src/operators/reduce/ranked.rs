@@ -249,6 +249,7 @@ impl<K: Key> Accumulator for Every<K> {
     }
 
     fn update(&mut self, Rows { groups, args, diffs, .. }: Rows) {
+        Bag::warm(&self.bags, groups);
         for ((&group, key), &diff) in groups.iter().zip(K::read(args, 0)).zip(diffs) {
             self.bags[group as usize].add(key, diff);
         }

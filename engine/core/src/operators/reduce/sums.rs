@@ -11,8 +11,8 @@ use crate::state::ExactSums;
 
 const OVERFLOW: &str = "the sum does not fit in 64 bits";
 
-/// The sum of no values is null.
-fn null_where_empty(counts: &[Diff]) -> Vec<Mark> {
+/// An aggregate of no values is null.
+pub fn null_where_empty(counts: &[Diff]) -> Vec<Mark> {
     counts.iter().map(|&count| if count > 0 { Mark::Value } else { Mark::Null }).collect()
 }
 
@@ -120,6 +120,7 @@ impl Accumulator for FloatSums {
     }
 
     fn update(&mut self, Rows { groups, args, diffs, .. }: Rows) {
+        self.sums.warm(groups);
         groups
             .iter()
             .zip(args[0].as_floats())
