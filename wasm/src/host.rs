@@ -1,7 +1,9 @@
 //! What the package lends to an instance.
 
 use std::cell::OnceCell;
+use std::sync::OnceLock;
 
+use rillway_data::connector::Connectors;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -16,19 +18,38 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn panicked(this: &Host, message: &str);
 
-    /// Only Node has them.
-    #[wasm_bindgen(method, getter)]
-    pub fn files(this: &Host) -> Option<crate::files::NodeFiles>;
+    /// A time zone's rules. It throws a message if they cannot be loaded.
+    #[wasm_bindgen(method, catch)]
+    fn zone(this: &Host, name: &str) -> Result<Vec<u8>, JsValue>;
 }
 
 thread_local! {
     static HOST: OnceCell<Host> = const { OnceCell::new() };
 }
 
-/// Comes before all else.
+type MakeConnectors = fn() -> Box<dyn Connectors>;
+
+static CONNECTORS: OnceLock<MakeConnectors> = OnceLock::new();
+
+/// For a module's `main`. `make` is called for each run.
+pub fn lend_connectors(make: MakeConnectors) {
+    CONNECTORS.get_or_init(|| make);
+}
+
+pub fn connectors() -> Box<dyn Connectors> {
+    CONNECTORS.get().unwrap_throw()()
+}
+
+/// Comes before any other call from JavaScript.
 #[wasm_bindgen]
 pub fn attach(host: Host) {
     HOST.with(|cell| drop(cell.set(host)));
+    rillway_expr::ZONE_RULES.get_or_init(|| {
+        |name| {
+            with_host(|host| host.zone(name))
+                .map_err(|message| message.as_string().unwrap_or_default().into())
+        }
+    });
     std::panic::set_hook(Box::new(|panic| with_host(|host| host.panicked(&panic.to_string()))));
 }
 

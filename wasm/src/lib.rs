@@ -1,9 +1,9 @@
 //! The engine for JavaScript hosts: `rillway-session` behind a few functions.
 //!
+//! The programs in `bin` are the modules that are built from it.
 //! An instance of the module serves one run or one live engine, so a trap or a full memory harms no other,
 //! and all its memory goes when it does.
 
-mod files;
 mod host;
 mod pack;
 mod plain;
@@ -12,6 +12,7 @@ mod unpack;
 use std::cell::RefCell;
 use std::sync::Arc;
 
+pub use host::{Host, lend_connectors, with_host};
 use rillway_core::Step;
 use rillway_data::connector::Millis;
 use rillway_data::{Result, Value, bail};
@@ -46,7 +47,7 @@ pub fn check(call: JsValue, shapes: JsValue) -> Result<JsValue, JsError> {
     thrown(|| {
         let (call, shapes) = (plain::from_js(call)?, plain::from_js(shapes)?);
         let shapes = shapes.as_list().unwrap_or_default();
-        plain::to_js(&rillway_session::check(&call, shapes, &files::connectors())?)
+        plain::to_js(&rillway_session::check(&call, shapes, &*host::connectors())?)
     })
 }
 
@@ -54,10 +55,11 @@ pub fn check(call: JsValue, shapes: JsValue) -> Result<JsValue, JsError> {
 pub fn start_run(program: JsValue, seed: u64) -> Result<(), JsError> {
     thrown(|| {
         let program = plain::from_js(program)?;
-        if program.get("options").and_then(|options| options.get("persistence")).is_some_and(|p| !p.is_null()) {
+        if program.get("options").and_then(|options| options.get("persistence")).is_some_and(|p| !p.is_null())
+        {
             bail!("this host has no persistence; use the command `rillway run`");
         }
-        let prepared = Prepared::new(&program, &files::connectors(), 1)?;
+        let prepared = Prepared::new(&program, &*host::connectors(), 1)?;
         let (session, mut seats) = prepared.open(Functions::new(seed, None), Arc::new(SameThread))?;
         JOB.set(Job::Run(Box::new((session, seats.remove(0).start(seed, None)))));
         Ok(())

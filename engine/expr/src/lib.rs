@@ -27,6 +27,7 @@ use rillway_data::{Column, Mark, Result, Type, Value};
 
 use crate::kernel::Nulls;
 use crate::node::{Body, Node};
+pub use crate::zones::ZONE_RULES;
 
 /// A checked expression. Cloning is cheap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

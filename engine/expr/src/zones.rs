@@ -1,5 +1,7 @@
 //! `.dt`: local time in a named zone. The rules are bundled, so no result depends on the machine.
 
+use std::sync::OnceLock;
+
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 use rillway_data::Type::{Datetime, DatetimeUtc, Duration};
 use rillway_data::{Result, Type, Value, bail, time};
@@ -31,8 +33,19 @@ pub const FUNCTIONS: Family = &[
     }),
 ];
 
+/// Gives a zone's rules in the TZif format, or nothing if there is no such zone.
+pub type ZoneRules = fn(&str) -> Result<Vec<u8>>;
+
+/// In WebAssembly the same rules lie beside the module, so that a page loads them only if it needs them.
+pub static ZONE_RULES: OnceLock<ZoneRules> = OnceLock::new();
+
 fn zone(name: &str) -> Result<TimeZone> {
-    match TimeZoneDatabase::bundled().get(name) {
+    let found = if cfg!(target_family = "wasm") {
+        TimeZone::tzif(name, &ZONE_RULES.get().map_or(Ok(Vec::new()), |rules| rules(name))?)
+    } else {
+        TimeZoneDatabase::bundled().get(name)
+    };
+    match found {
         Ok(zone) if !zone.is_unknown() => Ok(zone),
         _ => bail!("{} is not a time zone such as \"Europe/Berlin\"", Value::from(name)),
     }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rillway_data::connector::{Connectors, Declared, Input, Output, Recovery, Time, Writer};
 use rillway_data::{Batch, Field, Options, Result, Value, bail};
 
-use crate::Files;
-use crate::claims::Claims;
+use crate::claims::{Claim, Claims};
 use crate::inline::Inline;
 use crate::sink::FileOutput;
-use crate::source::FileInput;
+use crate::source::{FileInput, Pattern};
+use crate::{File, Files, Stat};
 
 /// Serves one run, whose outputs it keeps from overwriting its inputs or each other.
+#[derive(Clone)]
 pub struct Builtin {
     files: Option<Arc<dyn Files>>,
     claims: Arc<Claims>,
@@ -20,6 +21,20 @@ pub struct Builtin {
 impl Builtin {
     pub fn new(files: Option<Arc<dyn Files>>) -> Builtin {
         Builtin { files, claims: Arc::default() }
+    }
+
+    /// For a host's own file format: the files at `path`, which no output may touch while the claim is held.
+    pub fn claim_input(&self, path: &str) -> Result<(Vec<(String, Stat)>, Arc<Claim>)> {
+        let files = self.files("file")?;
+        let pattern = Pattern::new(&*files, path)?;
+        let found = pattern.find(&*files)?;
+        pattern.check_matches(&found)?;
+        Ok((found, self.claims.add(Claim::Read(pattern))))
+    }
+
+    /// For a host's own file format: opens a file to write, and leaves its content as it is.
+    pub fn claim_output(&self, path: &str) -> Result<(Box<dyn File>, Arc<Claim>)> {
+        self.claims.create(&*self.files("file")?, path)
     }
 
     fn files(&self, kind: &str) -> Result<Arc<dyn Files>> {
@@ -38,8 +53,6 @@ impl Connectors for Builtin {
         declared: Declared,
     ) -> Result<Arc<dyn Input>> {
         match kind {
-            "markdown" => Ok(Arc::new(Inline::markdown(target, declared)?)),
-            "rows" => Ok(Arc::new(Inline::rows(target, declared)?)),
             "csv" | "jsonlines" | "plaintext" => Ok(Arc::new(FileInput::new(
                 kind,
                 target,
@@ -48,7 +61,7 @@ impl Connectors for Builtin {
                 self.files(kind)?,
                 self.claims.clone(),
             )?)),
-            _ => bail!("this host has no {kind} connector"),
+            _ => Fileless.input(kind, target, options, declared),
         }
     }
 
@@ -60,7 +73,6 @@ impl Connectors for Builtin {
         fields: &[Field],
     ) -> Result<Arc<dyn Output>> {
         match kind {
-            "null" => Ok(Arc::new(Discard)),
             "csv" | "jsonlines" | "plaintext" => Ok(Arc::new(FileOutput::new(
                 kind,
                 target,
@@ -69,6 +81,26 @@ impl Connectors for Builtin {
                 self.files(kind)?,
                 self.claims.clone(),
             )?)),
+            _ => Fileless.output(kind, target, options, fields),
+        }
+    }
+}
+
+/// Those that need no files. A program that names only this carries none of the formats.
+pub struct Fileless;
+
+impl Connectors for Fileless {
+    fn input(&self, kind: &str, target: &Value, _: &Options, declared: Declared) -> Result<Arc<dyn Input>> {
+        match kind {
+            "markdown" => Ok(Arc::new(Inline::markdown(target, declared)?)),
+            "rows" => Ok(Arc::new(Inline::rows(target, declared)?)),
+            _ => bail!("this host has no {kind} connector"),
+        }
+    }
+
+    fn output(&self, kind: &str, _: &Value, _: &Options, _: &[Field]) -> Result<Arc<dyn Output>> {
+        match kind {
+            "null" => Ok(Arc::new(Discard)),
             _ => bail!("this host has no {kind} connector"),
         }
     }

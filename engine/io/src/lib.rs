@@ -13,8 +13,9 @@ mod source;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use builtin::Builtin;
-pub use files::{File, FileKind, Files, Stat};
+pub use builtin::{Builtin, Fileless};
+pub use claims::Claim;
+pub use files::{File, FileKind, Files, Stat, path};
 use rillway_data::{Field, Result, nearest};
 
 /// Where the columns of a primary key stand among `fields`.
@@ -25,6 +26,11 @@ pub fn key_positions(fields: &[Field], key: &[String]) -> Result<Vec<usize>> {
     key.iter()
         .map(|name| names().position(|other| other == name).ok_or_else(|| missing(name).into()))
         .collect()
+}
+
+/// The same for an input's option, which may be left out or empty.
+pub fn primary_key(fields: &[Field], key: Option<Vec<String>>) -> Result<Option<Vec<usize>>> {
+    key.filter(|key| !key.is_empty()).map(|key| key_positions(fields, &key)).transpose()
 }
 
 /// Spins briefly first: these locks are held for microseconds, less than falling asleep takes.

@@ -7,7 +7,7 @@ use rillway_data::connector::{
     Changes, Connectors, Declared, Description, Input, Millis, Output, Reader, Ready, Reject, Time, Wanted, Writer,
 };
 use rillway_data::{Batch, Column, Field, Id, Options, Result, Value, bail};
-use rillway_io::Builtin;
+use rillway_io::Fileless;
 
 use super::input::LiveInput;
 use crate::clock::Clock;
@@ -50,7 +50,7 @@ impl Connectors for Ports<'_> {
                 Ok(Arc::new(Port { bound: Some(bound), ..Port::unbound(declared)? }))
             }
             "clock" => Ok(Arc::new(Clock::new(options)?)),
-            "markdown" | "rows" => Builtin::new(None).input(kind, target, options, declared),
+            "markdown" | "rows" => Fileless.input(kind, target, options, declared),
             _ => bail!("a live engine reads only its own inputs, inline tables and rw.utcNow"),
         }
     }

@@ -6,7 +6,7 @@ import { mistake, unknown } from "./site.js";
 
 const MAX_DEPTH = 128;
 /** Shared parts count each time, so that a small graph cannot unfold without end. */
-const MAX_PARTS = 2 ** 24;
+const MAX_PARTS = 2 ** 22;
 
 let parts = 0;
 
@@ -66,7 +66,9 @@ function plainAt(value, depth) {
   }
   if (depth === MAX_DEPTH) throw new TypeError(`a value nests more than ${MAX_DEPTH} levels deep`);
   if (Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value)) {
-    return Array.from(/** @type {unknown[]} */ (value), (item) => plainAt(item, depth + 1));
+    const items = [];
+    for (const item of /** @type {unknown[]} */ (value)) items.push(plainAt(item, depth + 1));
+    return items;
   }
   if (!isObject(value)) throw new TypeError(`${kindOf(value)} cannot be a value in a table`);
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);

@@ -7,10 +7,11 @@ import { revive } from "./wire.js";
 /**
  * @typedef {object} Platform
  * @property {() => WebAssembly.Module} compile called once, when the engine is first needed
+ * @property {(module: WebAssembly.Module) => import("../../engine/exports.d.ts").Exports} instantiate
  * @property {() => Promise<unknown>} pause lets the event loop take a turn
  * @property {string[]} args
  * @property {string} ownFiles
- * @property {unknown} [files]
+ * @property {{ zone(name: string): Uint8Array }} lent the methods that the module calls
  */
 
 /** How long runs keep the thread before timers, input and painting get a turn. */
@@ -71,12 +72,12 @@ function runOn(instance, pause) {
  * @param {Platform} platform
  * @returns {Backend}
  */
-export function backendOn({ compile, pause, args, ownFiles, files }) {
+export function backendOn({ compile, instantiate, pause, args, ownFiles, lent }) {
   /** @type {WebAssembly.Module | undefined} */
   let module;
   /** @type {Instance | undefined} */
   let checker;
-  const newInstance = () => new Instance((module ??= compile()), files);
+  const newInstance = () => new Instance(instantiate((module ??= compile())), lent);
   return {
     args,
     ownFiles,

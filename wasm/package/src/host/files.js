@@ -1,4 +1,4 @@
-// Node's file system, in the form that wasm/src/files.rs asks for.
+// Node's file system, in the form that wasm/src/bin/node.rs asks for.
 
 import fs from "node:fs";
 import { dirname } from "node:path";

@@ -1,10 +1,9 @@
 // One instance of the engine's module. A trap leaves it unusable, so it then refuses all further work.
 
-import { instantiate } from "../../engine/glue.js";
 import { Packed, unpack } from "./wire.js";
 
 /** @typedef {import("../builder/host.d.ts").Event} Event */
-/** @typedef {import("../../engine/glue.js").Exports} Exports */
+/** @typedef {import("../../engine/exports.d.ts").Exports} Exports */
 
 export class Instance {
   /** @type {Exports | undefined} */
@@ -16,13 +15,13 @@ export class Instance {
   #ending = "the engine is closed";
 
   /**
-   * @param {WebAssembly.Module} module
-   * @param {unknown} files Node's, if it is the host
+   * @param {Exports} exports
+   * @param {import("./backend.js").Platform["lent"]} lent
    */
-  constructor(module, files) {
-    this.#exports = instantiate(module);
+  constructor(exports, lent) {
+    this.#exports = exports;
     this.#exports.attach({
-      files,
+      ...lent,
       deliver: (numbers, text, others) => void this.#events.push(unpack(numbers, text, others)),
       panicked: (message) => void (this.#panic = message),
     });

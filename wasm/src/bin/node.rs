@@ -1,16 +1,16 @@
-//! The file connectors' view of Node's file system.
+//! The engine for Node, with the file connectors on its file system.
 
 use std::io;
 use std::sync::Arc;
 
 use rillway_io::{Builtin, File, FileKind, Files, Stat};
+use rillway_wasm::{lend_connectors, with_host};
 use wasm_bindgen::prelude::*;
-
-use crate::host::with_host;
 
 #[wasm_bindgen]
 extern "C" {
-    pub type NodeFiles;
+    /// The host, which in Node has these methods too.
+    type NodeFiles;
 
     /// The kind, device, inode, size and time of change, or nothing.
     #[wasm_bindgen(method, catch)]
@@ -42,15 +42,17 @@ extern "C" {
     fn message(this: &Failure) -> String;
 }
 
-pub fn connectors() -> Builtin {
-    Builtin::new(with_host(|host| host.files()).map(|_| Arc::new(HostFiles) as Arc<dyn Files>))
+fn main() {
+    lend_connectors(|| Box::new(Builtin::new(Some(Arc::new(HostFiles)))));
 }
 
 fn ask<T>(work: impl FnOnce(&NodeFiles) -> Result<T, Failure>) -> io::Result<T> {
-    let files = with_host(|host| host.files()).ok_or(io::ErrorKind::Unsupported)?;
-    work(&files).map_err(|failure| {
+    with_host(|host| work(host.unchecked_ref())).map_err(|failure| {
         let is_missing = failure.code().is_some_and(|code| code == "ENOENT");
-        io::Error::new(if is_missing { io::ErrorKind::NotFound } else { io::ErrorKind::Other }, failure.message())
+        io::Error::new(
+            if is_missing { io::ErrorKind::NotFound } else { io::ErrorKind::Other },
+            failure.message(),
+        )
     })
 }
 

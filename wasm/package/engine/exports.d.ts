@@ -1,7 +1,7 @@
-// The other files of this folder are built by `cargo xtask wasm`. This one declares what wasm/src exports.
+// What wasm/src exports. Apart from such declarations, this folder is built by `cargo xtask wasm`.
 
 export interface Host {
-  files: unknown;
+  zone(name: string): Uint8Array;
   deliver(numbers: Float64Array, text: string, others: unknown[]): void;
   panicked(message: string): void;
 }
@@ -15,6 +15,3 @@ export interface Exports {
   advance(now: number): number;
   close(): void;
 }
-
-/** A new instance, with a memory of its own. */
-export function instantiate(module: WebAssembly.Module): Exports;

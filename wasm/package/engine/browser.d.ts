@@ -1,0 +1,3 @@
+export { instantiate } from "./node.js";
+/** The module, compressed. */
+export const base64: string;
