@@ -1,4 +1,4 @@
-//! `cargo xtask dist`: the command and the npm package, ready to hand out.
+//! `cargo xtask dist`: the command, the npm package and the playground, ready to hand out.
 
 use std::fs;
 
@@ -11,5 +11,6 @@ pub fn run() -> Result<()> {
     fs::create_dir_all(&dist)?;
     let command = tools::rillway(true)?;
     fs::copy(&command, dist.join(command.file_name().unwrap_or_default()))?;
-    Ok(())
+    crate::playground::build_into(&dist.join("playground"))?;
+    crate::wasm::pack(&dist)
 }

@@ -6,7 +6,7 @@ use super::Tally;
 use crate::tools::{self, WASM_TARGET, cargo, command, run};
 
 /// The packages that run in a browser, with all that they depend on.
-const WASM_PACKAGES: &[&str] = &["rillway-wasm"];
+const WASM_PACKAGES: &[&str] = &["rillway-wasm", "rillway-playground"];
 
 /// Each is checked alone, as they are separate programs whose modules may share a name.
 const PYTHON_PROGRAMS: &[&str] = &["tests/bench"];
