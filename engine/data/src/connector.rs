@@ -134,6 +134,15 @@ pub struct Reject {
 
 crate::wire!(struct Reject { message, record });
 
+/// What an input knows to be waiting, for progress displays.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Backlog {
+    pub messages: u64,
+    /// Unread, and in all.
+    pub bytes: u64,
+    pub of_bytes: u64,
+}
+
 pub trait Reader: Send {
     /// Asked before each epoch, on every worker. Never waits for data.
     fn poll(&mut self, now: Millis) -> Result<Ready>;
@@ -141,6 +150,11 @@ pub trait Reader: Send {
     /// The next batch of the epoch that the last `poll` announced, until there is none. It is called
     /// only after `Ready::Now`, or after `Ready::At` with the epoch's time.
     fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>>;
+
+    /// Of the whole input, not this reader's share.
+    fn backlog(&self) -> Backlog {
+        Backlog::default()
+    }
 
     /// For a checkpoint: the place after the last record that `read` has given, whatever `poll` has
     /// announced since. It is asked between epochs, while no reader of its input does anything else.

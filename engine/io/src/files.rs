@@ -57,7 +57,8 @@ pub trait File: Send + Sync {
     fn truncate(&self, size: u64) -> io::Result<()>;
 }
 
-pub(crate) fn path(target: &Value) -> Result<String> {
+/// A connector's first argument.
+pub fn path(target: &Value) -> Result<String> {
     match target.as_str() {
         Some(path) if !path.is_empty() => Ok(path.into()),
         _ => bail!("expected a path, got {target}"),

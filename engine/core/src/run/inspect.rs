@@ -29,10 +29,14 @@ impl Runner {
                 ),
             ])
         });
+        let backlogs: Vec<_> = self.sources.iter().map(|source| source.reader.backlog()).collect();
         Value::object([
             ("time", self.last_time.map_or(Value::Null, Value::Int)),
             ("errors", self.shared.incidents.errors.into()),
             ("lateRows", self.shared.incidents.late_rows.into()),
+            ("lagMessages", count(backlogs.iter().map(|backlog| backlog.messages).sum())),
+            ("lagBytes", count(backlogs.iter().map(|backlog| backlog.bytes).sum())),
+            ("foundBytes", count(backlogs.iter().map(|backlog| backlog.of_bytes).sum())),
             ("operators", Value::List(operators.collect())),
         ])
     }

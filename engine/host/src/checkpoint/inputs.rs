@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Description, Input, Millis, Reader, Ready, Reject, Wanted};
+use rillway_data::connector::{Backlog, Description, Input, Millis, Reader, Ready, Reject, Wanted};
 use rillway_data::{Batch, Result};
 
 use super::manifest::Positions;
@@ -46,6 +46,10 @@ impl Reader for Lent {
 
     fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>> {
         lock(&self.0).read(rejects)
+    }
+
+    fn backlog(&self) -> Backlog {
+        lock(&self.0).backlog()
     }
 }
 

@@ -1,6 +1,20 @@
 //! The connectors of the native host.
 
 mod files;
+#[cfg(feature = "http")]
+pub mod http;
+#[cfg(feature = "kafka")]
+mod kafka;
+#[cfg(any(feature = "kafka", feature = "postgres"))]
+mod live_keys;
+#[cfg(any(feature = "kafka", feature = "postgres"))]
+mod outage;
+#[cfg(feature = "parquet")]
+mod parquet;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(any(feature = "kafka", feature = "parquet", feature = "postgres"))]
+mod sound_rows;
 
 use std::sync::Arc;
 
@@ -14,11 +28,13 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 /// Serves one run.
 pub struct Native {
     builtin: Builtin,
+    #[cfg_attr(not(any(feature = "http", feature = "kafka")), expect(dead_code))]
+    wake: Wake,
 }
 
 impl Native {
-    pub fn new(_wake: Wake) -> Native {
-        Native { builtin: Builtin::new(Some(Arc::new(files::Disk))) }
+    pub fn new(wake: Wake) -> Native {
+        Native { builtin: Builtin::new(Some(Arc::new(files::Disk))), wake }
     }
 }
 
@@ -30,7 +46,19 @@ impl Connectors for Native {
         options: &Options,
         declared: Declared,
     ) -> Result<Arc<dyn Input>> {
-        self.builtin.input(kind, target, options, declared)
+        match kind {
+            #[cfg(feature = "http")]
+            "http" => Ok(Arc::new(http::HttpInput::new(options, declared, self.wake.clone())?)),
+            #[cfg(feature = "kafka")]
+            "kafka" | "debezium" => {
+                Ok(Arc::new(kafka::KafkaInput::new(kind, target, options, declared, self.wake.clone())?))
+            }
+            #[cfg(feature = "parquet")]
+            "parquet" => {
+                Ok(Arc::new(parquet::ParquetInput::new(target, options, declared, self.builtin.clone())?))
+            }
+            _ => self.builtin.input(kind, target, options, declared),
+        }
     }
 
     fn output(
@@ -40,6 +68,16 @@ impl Connectors for Native {
         options: &Options,
         fields: &[Field],
     ) -> Result<Arc<dyn Output>> {
-        self.builtin.output(kind, target, options, fields)
+        match kind {
+            #[cfg(feature = "kafka")]
+            "kafka" => Ok(Arc::new(kafka::KafkaOutput::new(target, options, fields)?)),
+            #[cfg(feature = "parquet")]
+            "parquet" => {
+                Ok(Arc::new(parquet::ParquetOutput::new(target, options, fields, self.builtin.clone())?))
+            }
+            #[cfg(feature = "postgres")]
+            "postgres" => Ok(Arc::new(postgres::PostgresOutput::new(target, options, fields)?)),
+            _ => self.builtin.output(kind, target, options, fields),
+        }
     }
 }

@@ -10,7 +10,7 @@ use url::{Url, quirks};
 
 use super::convert::Plain;
 use super::{Host, OrThrow, provide};
-use crate::{http, interrupt};
+use crate::{http, interrupt, monitor};
 
 /// About 25 days, as elsewhere.
 const LONGEST_TIMER_MILLIS: f64 = i32::MAX as f64;
@@ -68,7 +68,8 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
 }
 
 fn line(out: &mut dyn Write, text: &rquickjs::String) -> Result<()> {
-    match out.write_all((text.to_string_lossy()? + "\n").as_bytes()) {
+    let line = text.to_string_lossy()? + "\n";
+    match monitor::aside(|| out.write_all(line.as_bytes())) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => interrupt::output_closed(),
         written => written.or_throw(text.ctx())?,
     }

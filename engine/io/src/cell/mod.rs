@@ -93,3 +93,14 @@ pub fn to_json(ty: &Type, value: &Value) -> Value {
     }
     spelt(&ty.plain(value))
 }
+
+/// A database's decimal, `unscaled` × 10^−`scale`, as exact text.
+pub fn decimal_text(unscaled: i128, scale: i64) -> String {
+    let (sign, places) = (if unscaled < 0 { "-" } else { "" }, scale.unsigned_abs() as usize);
+    if scale <= 0 {
+        return format!("{unscaled}{}", "0".repeat(places));
+    }
+    let digits = format!("{:01$}", unscaled.unsigned_abs(), places + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    format!("{sign}{whole}.{fraction}")
+}

@@ -149,6 +149,11 @@ impl Parsed {
     }
 }
 
+/// Puts a JSON text on one line. A carriage return is white space, and no more valid in a string than a line feed.
+pub fn join_lines(json: &mut [u8]) {
+    json.iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b'\r' } else { *byte });
+}
+
 pub(crate) fn count_lines(text: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', text).count()
 }

@@ -19,7 +19,7 @@ use self::watch::Watch;
 use crate::claims::{Claim, Claims};
 use crate::parse::header::Dialect;
 use crate::parse::{Rule, Slot};
-use crate::{Files, key_positions};
+use crate::{Files, primary_key};
 
 #[derive(Clone)]
 enum Format {
@@ -110,10 +110,9 @@ impl FileInput {
             append_only: options.flag("appendOnly")?.unwrap_or(false),
             autocommit: options.duration("autocommit")?.map(|nanos| (nanos / 1_000_000).max(1)),
         };
-        let key = declared.primary_key.filter(|key| !key.is_empty());
         let description = Description {
             label: format!("{kind} {path}"),
-            key: key.map(|key| key_positions(&fields, &key)).transpose()?,
+            key: primary_key(&fields, declared.primary_key)?,
             fields,
             hidden: Vec::new(),
             changes: settings.changes(),

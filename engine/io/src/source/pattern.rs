@@ -35,8 +35,12 @@ impl Pattern {
         Ok(pattern)
     }
 
-    pub fn is_glob(&self) -> bool {
-        self.glob.is_some()
+    /// For files that are read once, a glob without a match is a mistake.
+    pub fn check_matches(&self, found: &[(String, Stat)]) -> Result<()> {
+        if found.is_empty() && self.glob.is_some() {
+            bail!("cannot read {}: no file matches", self.given);
+        }
+        Ok(())
     }
 
     /// In the order of their names, and each file once.

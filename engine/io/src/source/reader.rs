@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved, to_saved};
+use rillway_data::connector::{
+    Backlog, Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved, to_saved,
+};
 use rillway_data::{Batch, Column, Data, Result, Value, bail};
 
 use super::Settings;
@@ -175,6 +177,10 @@ impl Reader for FileReader {
         }
         // Even an empty batch is returned, so that a file of bad records is not read to its end in one call.
         self.batch(&piece, parsed, time).map(Some)
+    }
+
+    fn backlog(&self) -> Backlog {
+        lock(&self.epochs).watch.backlog()
     }
 
     fn position(&mut self) -> Value {

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use rillway_data::connector::{Changes, Millis, Ready, Reject};
+use rillway_data::connector::{Backlog, Changes, Millis, Ready, Reject};
 use rillway_data::{Id, Result, bail};
 
 use self::ledger::Ledger;
@@ -73,8 +73,8 @@ impl Watch {
         if settings.is_durable && found.iter().any(|(_, stat)| stat.kind == FileKind::Other) {
             bail!("cannot read {} with persistence, as it is no ordinary file", pattern.given);
         }
-        if !settings.watches && found.is_empty() && pattern.is_glob() {
-            bail!("cannot read {}: no file matches", pattern.given);
+        if !settings.watches {
+            pattern.check_matches(&found)?;
         }
         let mut watch = Watch {
             settings,
@@ -98,6 +98,12 @@ impl Watch {
     /// What to say when nothing is left to supply.
     pub fn idle(&self) -> Ready {
         if self.settings.watches { Ready::Idle(Some(self.next_look)) } else { Ready::Ended }
+    }
+
+    pub fn backlog(&self) -> Backlog {
+        let unread = |file: &Followed| file.stat.size.saturating_sub(file.records.bytes.raw.offset);
+        let bytes = self.unread.iter().map(|&number| unread(&self.followed[number])).sum();
+        Backlog { messages: 0, bytes, of_bytes: self.followed.iter().map(|file| file.stat.size).sum() }
     }
 
     fn follow(&mut self, path: String, stat: Stat, origin: Option<Id>, now: Millis) {

@@ -87,6 +87,7 @@ export const io = Object.freeze({
   csv: connector("csv"),
   jsonlines: connector("jsonlines"),
   plaintext: connector("plaintext"),
+  parquet: connector("parquet"),
   kafka: connector("kafka"),
   debezium: { read: connector("debezium").read },
   postgres: {

@@ -1,0 +1,187 @@
+//! Reads a topic's partitions in step by timestamp, so that catching up makes no row late.
+//!
+//! Each worker empties its own partitions' queues. A partition that has more to come holds back the later
+//! messages of all the others. One that is read to its end holds back nothing.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rdkafka::consumer::base_consumer::PartitionQueue;
+use rdkafka::error::KafkaError;
+use rillway_data::connector::Millis;
+use rillway_data::{BATCH_ROWS, Value};
+use rillway_io::lock;
+
+use super::client::Context;
+use super::messages::{Messages, Needs, Piece};
+
+/// How much all partitions together hold, and so the most that one epoch gets.
+const HELD_MESSAGES: usize = 256 << 10;
+const HELD_BYTES: usize = 32 << 20;
+
+pub struct Partition {
+    pub topic: Arc<str>,
+    pub number: i32,
+    queue: PartitionQueue<Context>,
+    /// Taken from the queue and not yet released, each with its first such message.
+    held: VecDeque<(Arc<Messages>, usize)>,
+    /// The offset after the last message that was taken, and the end that the broker last named.
+    next: i64,
+    pub end: i64,
+    reach: i64,
+    is_full: bool,
+    /// Whether the last news was that nothing more is there.
+    is_at_end: bool,
+}
+
+impl Partition {
+    pub fn new(topic: Arc<str>, number: i32, queue: PartitionQueue<Context>, offsets: [i64; 2]) -> Partition {
+        let ([next, end], held) = (offsets, VecDeque::new());
+        Partition { topic, number, queue, held, next, end, reach: i64::MIN, is_full: false, is_at_end: false }
+    }
+
+    /// An end can lie beyond the last message, as the markers of transactions have offsets too.
+    fn is_behind(&self, trusts_end: bool) -> bool {
+        self.is_full || (self.next < self.end && !(self.is_at_end && trusts_end))
+    }
+
+    fn drain(&mut self, shares: usize, needs: Needs, stops_at_end: bool) {
+        let mut count: usize = self.held.iter().map(|(messages, first)| messages.entries.len() - first).sum();
+        let mut bytes: usize = self.held.iter().map(|(messages, _)| messages.bytes()).sum();
+        let mut messages = Messages::new(self.topic.clone(), self.number);
+        loop {
+            let is_done = stops_at_end && (self.next >= self.end || self.is_at_end);
+            self.is_full = !is_done
+                && (count > HELD_MESSAGES / shares || bytes + messages.bytes() > HELD_BYTES / shares);
+            if self.is_full || is_done {
+                break;
+            }
+            match self.queue.poll(Duration::ZERO) {
+                None => break,
+                Some(Ok(message)) => {
+                    (self.next, self.is_at_end) = (rdkafka::Message::offset(&message) + 1, false);
+                    if !stops_at_end || self.next <= self.end {
+                        messages.push(&message, &mut self.reach, needs);
+                        count += 1;
+                    }
+                }
+                // The client's context hears of the other errors.
+                Some(Err(error)) => self.is_at_end |= matches!(error, KafkaError::PartitionEOF(_)),
+            }
+            if messages.entries.len() == BATCH_ROWS {
+                bytes += messages.bytes();
+                let full = std::mem::replace(&mut messages, Messages::new(self.topic.clone(), self.number));
+                self.held.push_back((Arc::new(full), 0));
+            }
+        }
+        if !messages.entries.is_empty() {
+            self.held.push_back((Arc::new(messages), 0));
+        }
+    }
+
+    fn release(&mut self, horizon: i64, released: &mut Released) {
+        while let Some((messages, first)) = self.held.front_mut() {
+            let end = messages.entries.partition_point(|entry| entry.reach <= horizon).max(*first);
+            if end > *first {
+                released.pieces.push_back(Piece {
+                    messages: messages.clone(),
+                    range: *first..end,
+                    position: released.position,
+                });
+                released.position += (end - std::mem::replace(first, end)) as i64;
+            }
+            if end < messages.entries.len() {
+                return;
+            }
+            self.held.pop_front();
+        }
+    }
+}
+
+/// How far the pieces that workers have taken go: the next position, and each partition's next offset.
+#[derive(Clone, Default)]
+pub struct Bookmark {
+    pub position: i64,
+    pub offsets: BTreeMap<(Arc<str>, i32), i64>,
+}
+
+impl Bookmark {
+    pub fn to_value(&self) -> Value {
+        let offset = |((topic, number), offset): (&(Arc<str>, i32), &i64)| {
+            Value::from(vec![Value::Text(topic.clone()), i64::from(*number).into(), (*offset).into()])
+        };
+        vec![self.position.into(), Value::List(self.offsets.iter().map(offset).collect())].into()
+    }
+
+    pub fn from_value(saved: &Value) -> Option<Bookmark> {
+        let [Value::Int(position), Value::List(offsets)] = saved.as_list()? else { return None };
+        let offset = |entry: &Value| match entry.as_list()? {
+            [Value::Text(topic), Value::Int(number), Value::Int(offset)] => {
+                Some(((topic.clone(), *number as i32), *offset))
+            }
+            _ => None,
+        };
+        Some(Bookmark { position: *position, offsets: offsets.iter().map(offset).collect::<Option<_>>()? })
+    }
+}
+
+#[derive(Default)]
+pub struct Released {
+    pub pieces: VecDeque<Piece>,
+    pub position: i64,
+    pub read: Bookmark,
+    /// After an outage: until then, a partition that was at its end may not have fetched what came meanwhile.
+    pub doubts_until: Millis,
+}
+
+#[derive(Default)]
+pub struct Partitions {
+    all: Mutex<Vec<Arc<Mutex<Partition>>>>,
+    pub released: Mutex<Released>,
+}
+
+impl Partitions {
+    pub fn all(&self) -> Vec<Arc<Mutex<Partition>>> {
+        lock(&self.all).clone()
+    }
+
+    /// The next piece of the epoch.
+    pub fn take(&self) -> Option<Piece> {
+        let mut released = lock(&self.released);
+        let piece = released.pieces.pop_front()?;
+        released.read.position = piece.position + piece.range.len() as i64;
+        let name = (piece.messages.topic.clone(), piece.messages.partition);
+        released.read.offsets.insert(name, piece.entries().last()?.offset + 1);
+        Some(piece)
+    }
+
+    pub fn add(&self, partition: Partition) {
+        lock(&self.all).push(Arc::new(Mutex::new(partition)));
+    }
+
+    pub fn drain(&self, worker: usize, workers: usize, needs: Needs, stops_at_end: bool) {
+        let all = self.all();
+        for partition in all.iter().skip(worker).step_by(workers) {
+            lock(partition).drain(all.len(), needs, stops_at_end);
+        }
+    }
+
+    /// Lets go of what no partition holds back, and tells whether any is behind.
+    pub fn release(&self, released: &mut Released, now: Millis) -> bool {
+        let all = self.all();
+        let mut all: Vec<_> = all.iter().map(|partition| lock(partition)).collect();
+        let behind = all.iter().filter(|partition| partition.is_behind(now >= released.doubts_until));
+        let horizon = behind.map(|partition| partition.reach).min();
+        all.iter_mut().for_each(|partition| partition.release(horizon.unwrap_or(i64::MAX), released));
+        horizon.is_some()
+    }
+
+    /// How many messages are known to wait.
+    pub fn lag(&self) -> u64 {
+        let lag = |partition: &Partition| {
+            if partition.is_at_end { 0 } else { (partition.end - partition.next).max(0) }
+        };
+        self.all().iter().map(|partition| lag(&lock(partition)) as u64).sum()
+    }
+}

@@ -1,0 +1,136 @@
+//! A copy of the table that Debezium reports on.
+//!
+//! An event may leave out what the database takes as known: a truncation names no rows, and an update does
+//! not repeat a large value that stays as it was.
+
+use std::collections::{HashMap, HashSet};
+
+use rillway_data::{Diff, Id, Value};
+
+pub type Changes = Vec<(Vec<Value>, Diff)>;
+
+/// Orders events across partitions: by the place in the database's log, or else by their timestamp.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub partition: i32,
+    pub rank: i64,
+}
+
+struct Row {
+    cells: Vec<Value>,
+    copies: Diff,
+    written: Moment,
+}
+
+#[derive(Default)]
+pub struct Replica {
+    /// By the key's cells, or by all cells if there is no key.
+    rows: HashMap<Id, Row>,
+    truncation: Option<Moment>,
+    /// How many changes it has given.
+    pub position: i64,
+    /// With persistence, the rows that changed since the last checkpoint.
+    unsaved: Option<HashSet<Id>>,
+}
+
+impl Replica {
+    pub fn get(&self, id: Id) -> Option<&[Value]> {
+        self.rows.get(&id).map(|row| &*row.cells)
+    }
+
+    fn touch(&mut self, id: Id) {
+        if let Some(unsaved) = &mut self.unsaved {
+            unsaved.insert(id);
+        }
+    }
+
+    pub fn insert(
+        &mut self,
+        id: Id,
+        cells: Vec<Value>,
+        written: Moment,
+        replaces: bool,
+        changes: &mut Changes,
+    ) {
+        self.touch(id);
+        changes.push((cells.clone(), 1));
+        let others = self.rows.get(&id).filter(|_| !replaces).map_or(0, |row| row.copies);
+        self.rows.insert(id, Row { cells, copies: others + 1, written });
+    }
+
+    pub fn delete(&mut self, id: Id, changes: &mut Changes) {
+        let Some(row) = self.rows.get_mut(&id) else { return };
+        changes.push((row.cells.clone(), -1));
+        row.copies -= 1;
+        if row.copies == 0 {
+            self.rows.remove(&id);
+        }
+        self.touch(id);
+    }
+
+    /// Spares what another partition has already brought from after the truncation.
+    pub fn truncate(&mut self, now: Moment, changes: &mut Changes) {
+        let is_gone =
+            |_: &Id, row: &mut Row| row.written.partition == now.partition || row.written.rank <= now.rank;
+        for (id, row) in self.rows.extract_if(is_gone).collect::<Vec<_>>() {
+            self.touch(id);
+            changes.extend(std::iter::repeat_n((row.cells, -1), row.copies as usize));
+        }
+        self.truncation = Some(now);
+    }
+
+    /// Whether a truncation in another partition came after this event in the database.
+    pub fn is_truncated(&self, event: Moment) -> bool {
+        self.truncation.is_some_and(|last| last.partition != event.partition && event.rank < last.rank)
+    }
+
+    pub fn durable() -> Replica {
+        Replica { unsaved: Some(HashSet::new()), ..Replica::default() }
+    }
+
+    pub fn position(&self) -> Value {
+        let truncation =
+            self.truncation.into_iter().flat_map(|moment| [moment.partition.into(), moment.rank]);
+        Value::List([self.position].into_iter().chain(truncation).map(Value::Int).collect())
+    }
+
+    /// A row that is gone is saved as its id alone.
+    pub fn save(&mut self, whole: bool) -> Vec<Value> {
+        let unsaved = self.unsaved.as_mut().map(std::mem::take).unwrap_or_default();
+        let saved = |id: &Id| match self.rows.get(id) {
+            Some(Row { cells, copies, written }) => {
+                let numbers = [*copies, written.partition.into(), written.rank].map(Value::Int);
+                Value::List(
+                    [Value::Id(*id)].into_iter().chain(numbers).chain(cells.iter().cloned()).collect(),
+                )
+            }
+            None => Value::Id(*id),
+        };
+        if whole { self.rows.keys().map(saved).collect() } else { unsaved.iter().map(saved).collect() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.rows.len() * self.rows.values().next().map_or(0, |row| 16 * (row.cells.len() + 3))
+    }
+
+    pub fn restore(position: &Value, kept: &[Value]) -> Option<Replica> {
+        let numbers: Vec<i64> = position.as_list()?.iter().map(Value::as_int).collect::<Option<_>>()?;
+        let moment = |partition: i64, rank: i64| Moment { partition: partition as i32, rank };
+        let truncation =
+            if let [_, partition, rank] = numbers[..] { Some(moment(partition, rank)) } else { None };
+        let mut replica = Replica { position: *numbers.first()?, truncation, ..Replica::durable() };
+        for saved in kept {
+            match saved.as_list().unwrap_or(std::slice::from_ref(saved)) {
+                [Value::Id(id)] => replica.rows.remove(id),
+                [Value::Id(id), Value::Int(copies), Value::Int(partition), Value::Int(rank), cells @ ..] => {
+                    replica.rows.insert(
+                        *id,
+                        Row { cells: cells.into(), copies: *copies, written: moment(*partition, *rank) },
+                    )
+                }
+                _ => return None,
+            };
+        }
+        Some(replica)
+    }
+}

@@ -1,0 +1,232 @@
+//! `rw.io.parquet.read`: reads files once. The workers take a row group each, and only the wanted columns of it.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::sync::{Arc, Mutex};
+
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
+use rillway_data::connector::{
+    Backlog, Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted,
+};
+use rillway_data::{BATCH_ROWS, Batch, Column, Id, Options, Result, Value, bail, nearest};
+use rillway_io::parse::Slot;
+use rillway_io::{Builtin, Claim, lock};
+
+use super::from_arrow;
+
+pub struct ParquetInput {
+    builtin: Builtin,
+    path: String,
+    slots: Vec<Slot>,
+    key: Option<Vec<usize>>,
+}
+
+impl ParquetInput {
+    pub fn new(
+        target: &Value,
+        options: &Options,
+        declared: Declared,
+        builtin: Builtin,
+    ) -> Result<ParquetInput> {
+        let Some(fields) = declared.schema else { bail!("the option \"schema\" is missing") };
+        options.choice("mode", &[("static", ())])?;
+        let key = rillway_io::primary_key(&fields, declared.primary_key)?;
+        Ok(ParquetInput {
+            builtin,
+            path: rillway_io::path(target)?,
+            slots: Slot::all(&fields, options)?,
+            key,
+        })
+    }
+
+    fn groups_of(&self, path: &str, position: &mut i64) -> Result<Vec<Group>> {
+        let file = fs::File::open(path).map_err(|error| error.to_string())?;
+        let metadata =
+            ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| error.to_string())?;
+        let names = || metadata.schema().fields().iter().map(|field| field.name().as_str());
+        if let Some(slot) = self
+            .slots
+            .iter()
+            .find(|slot| slot.default.is_none() && names().all(|name| name != slot.field.name))
+        {
+            bail!("there is no column \"{}\"; {}", slot.field.name, nearest(&slot.field.name, names()));
+        }
+        let (path, start): (Arc<str>, _) = (path.into(), *position);
+        let group = |(number, group): (usize, &parquet::file::metadata::RowGroupMetaData)| {
+            let first = std::mem::replace(position, position.saturating_add(group.num_rows().max(0)));
+            let bytes = group.compressed_size().max(0) as u64;
+            Group {
+                path: path.clone(),
+                metadata: metadata.clone(),
+                number,
+                bytes,
+                row: first - start,
+                position: first,
+            }
+        };
+        Ok(metadata.metadata().row_groups().iter().enumerate().map(group).collect())
+    }
+}
+
+impl Input for ParquetInput {
+    fn describe(&self) -> Description {
+        Description {
+            label: format!("parquet {}", self.path),
+            fields: self.slots.iter().map(|slot| slot.field.clone()).collect(),
+            hidden: Vec::new(),
+            key: self.key.clone(),
+            changes: Changes::Appends,
+            once: true,
+        }
+    }
+
+    fn size_hint(&self) -> u64 {
+        self.builtin
+            .claim_input(&self.path)
+            .map_or(0, |(files, _)| files.iter().map(|file| file.1.size).sum())
+    }
+
+    fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
+        self.resume(wanted, workers, &Saved::default())
+    }
+
+    fn resume(&self, wanted: &[Wanted], workers: usize, saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
+        let ((files, claim), mut groups, mut position) =
+            (self.builtin.claim_input(&self.path)?, VecDeque::new(), 0);
+        // Such as the `_SUCCESS` that Spark leaves in a folder.
+        let is_marker = |path: &str| {
+            path != self.path && path.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
+        };
+        for (path, _) in files.iter().filter(|(path, _)| saved.positions.is_empty() && !is_marker(path)) {
+            groups.extend(
+                self.groups_of(path, &mut position)
+                    .map_err(|error| error.within(format!("cannot read {path}")))?,
+            );
+        }
+        let (bytes, groups) = (groups.iter().map(|group| group.bytes).sum(), Arc::new(Mutex::new(groups)));
+        let reader = |_| -> Box<dyn Reader> {
+            let (slots, wanted) = (self.slots.clone(), wanted.to_vec());
+            Box::new(ParquetReader {
+                slots,
+                wanted,
+                groups: groups.clone(),
+                bytes,
+                open: None,
+                _claim: claim.clone(),
+            })
+        };
+        Ok((0..workers).map(reader).collect())
+    }
+}
+
+struct Group {
+    path: Arc<str>,
+    metadata: ArrowReaderMetadata,
+    number: usize,
+    bytes: u64,
+    /// Of its next row: in its file, and in the input.
+    row: i64,
+    position: i64,
+}
+
+struct ParquetReader {
+    slots: Vec<Slot>,
+    wanted: Vec<Wanted>,
+    groups: Arc<Mutex<VecDeque<Group>>>,
+    bytes: u64,
+    open: Option<(Group, ParquetRecordBatchReader)>,
+    _claim: Arc<Claim>,
+}
+
+impl ParquetReader {
+    fn start(&self, group: &Group) -> parquet::errors::Result<ParquetRecordBatchReader> {
+        let root = |wanted: &Wanted| match *wanted {
+            Wanted::Field(at) => group.metadata.schema().index_of(&self.slots[at].field.name).ok(),
+            _ => None,
+        };
+        let columns =
+            ProjectionMask::roots(group.metadata.parquet_schema(), self.wanted.iter().filter_map(root));
+        ParquetRecordBatchReaderBuilder::new_with_metadata(
+            fs::File::open(&*group.path)?,
+            group.metadata.clone(),
+        )
+        .with_row_groups(vec![group.number])
+        .with_projection(columns)
+        .with_batch_size(BATCH_ROWS)
+        .build()
+    }
+
+    fn convert(&self, group: &Group, records: &arrow_array::RecordBatch, rejects: &mut Vec<Reject>) -> Batch {
+        let rows = records.num_rows();
+        let mut faults: Vec<Option<String>> = vec![None; rows];
+        let column = |wanted: &Wanted| match *wanted {
+            Wanted::Field(at) => {
+                let Slot { field, default, .. } = &self.slots[at];
+                let fault =
+                    |row: usize, message| faults[row] = Some(format!("column \"{}\": {message}", field.name));
+                match records.column_by_name(&field.name) {
+                    Some(array) => from_arrow::column(array, &field.ty, fault),
+                    None => Column::repeat(&field.ty, &default.clone().unwrap_or_default(), rows),
+                }
+            }
+            Wanted::Origin => {
+                let file = Id::of(&[Value::Text(group.path.clone())]);
+                Column::ids((group.row..).take(rows).map(|row| file.child(row as u64)).collect())
+            }
+            Wanted::Position => Column::ints((group.position..).take(rows).collect()),
+        };
+        let batch = Batch::new(self.wanted.iter().map(column), vec![1; rows]);
+        for (row, fault) in (group.row + 1..).zip(&faults) {
+            rejects.extend(fault.as_ref().map(|fault| Reject {
+                message: format!("{}, row {row}, {fault}", group.path),
+                record: String::new(),
+            }));
+        }
+        batch.filter(|row| faults[row].is_none())
+    }
+}
+
+impl Reader for ParquetReader {
+    fn poll(&mut self, _: Millis) -> Result<Ready> {
+        Ok(if lock(&self.groups).is_empty() { Ready::Ended } else { Ready::At(0) })
+    }
+
+    fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>> {
+        loop {
+            let failed = |group: &Group, error: &dyn std::fmt::Display| {
+                format!("cannot read {}, row {}: {error}", group.path, group.row + 1)
+            };
+            let (mut group, mut reader) = match self.open.take() {
+                Some(open) => open,
+                None => {
+                    let Some(group) = lock(&self.groups).pop_front() else { return Ok(None) };
+                    let reader = self.start(&group).map_err(|error| failed(&group, &error))?;
+                    (group, reader)
+                }
+            };
+            if let Some(records) = reader.next().transpose().map_err(|error| failed(&group, &error))? {
+                let batch = self.convert(&group, &records, rejects);
+                group.row += records.num_rows() as i64;
+                group.position += records.num_rows() as i64;
+                self.open = Some((group, reader));
+                return Ok(Some(batch));
+            }
+        }
+    }
+
+    /// All rows come in one epoch, so a checkpoint has all of them or none.
+    fn position(&mut self) -> Value {
+        if lock(&self.groups).is_empty() { Value::Bool(true) } else { Value::Null }
+    }
+
+    fn backlog(&self) -> Backlog {
+        Backlog {
+            bytes: lock(&self.groups).iter().map(|group| group.bytes).sum(),
+            of_bytes: self.bytes,
+            messages: 0,
+        }
+    }
+}

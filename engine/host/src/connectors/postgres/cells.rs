@@ -1,0 +1,68 @@
+//! Cells as the text that PostgreSQL casts to a column's type, whichever that is.
+
+use std::fmt::Write;
+
+use rillway_data::{Type, Value};
+use rillway_io::cell;
+
+/// For a table that is created.
+pub fn sql_type(ty: &Type) -> String {
+    match ty.required() {
+        Type::Bool => "boolean".into(),
+        Type::Int => "bigint".into(),
+        Type::Float => "double precision".into(),
+        Type::String | Type::Pointer | Type::Null => "text".into(),
+        Type::Bytes => "bytea".into(),
+        Type::Datetime => "timestamp".into(),
+        Type::DatetimeUtc => "timestamptz".into(),
+        Type::Duration => "interval".into(),
+        // An array of arrays must be rectangular, which lists of lists are not.
+        Type::List(item) if sql_type(item) != "jsonb" && !sql_type(item).ends_with("[]") => {
+            sql_type(item) + "[]"
+        }
+        Type::Array(item) => sql_type(item) + "[]",
+        _ => "jsonb".into(),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Json,
+    Array,
+    Scalar,
+}
+
+impl Form {
+    pub fn of(sql_type: &str) -> Form {
+        match sql_type {
+            "json" | "jsonb" => Form::Json,
+            _ if sql_type.ends_with("[]") => Form::Array,
+            _ => Form::Scalar,
+        }
+    }
+
+    pub fn text(self, ty: &Type, value: &Value) -> Option<String> {
+        let json = || serde_json::to_string(&cell::to_json(ty, value)).ok();
+        match (self, ty.required(), value) {
+            (_, _, Value::Null) => None,
+            (Form::Json, ..) => json(),
+            (Form::Array, Type::List(item) | Type::Array(item), Value::List(items)) => {
+                let element = |value: &Value| match (value, Form::Scalar.text(item, value)) {
+                    (Value::List(_), _) if matches!(ty.required(), Type::Array(_)) => {
+                        self.text(ty, value).unwrap_or_default()
+                    }
+                    (_, Some(text)) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+                    (_, None) => "NULL".into(),
+                };
+                Some(format!("{{{}}}", items.iter().map(element).collect::<Vec<_>>().join(",")))
+            }
+            (_, Type::Int, Value::Int(n)) => Some(n.to_string()),
+            (_, Type::Duration, Value::Int(nanos)) => Some(format!("{} microseconds", nanos / 1000)),
+            (_, _, Value::Bytes(bytes)) => Some(bytes.iter().fold(String::from("\\x"), |mut text, byte| {
+                let _ = write!(text, "{byte:02x}");
+                text
+            })),
+            _ => cell::to_json(ty, value).as_str().map(Into::into).or_else(json),
+        }
+    }
+}
