@@ -250,7 +250,9 @@ fn float_remainder(a: f64, b: f64) -> f64 {
 #[inline(never)]
 fn float_quotient(a: f64, b: f64) -> f64 {
     let rest = a % b;
-    ((a - rest) / b).round() - f64::from(u8::from(rest != 0.0 && (rest < 0.0) != (b < 0.0)))
+    let quotient = (a - rest) / b - f64::from(u8::from(rest != 0.0 && (rest < 0.0) != (b < 0.0)));
+    // It is whole but for rounding.
+    quotient.floor() + f64::from(u8::from(quotient - quotient.floor() > 0.5))
 }
 
 fn ratio(a: f64, b: f64) -> Result<f64> {

@@ -127,7 +127,7 @@ impl Use<'_> {
         }
         let near = |form: &&&[Type]| self.args.first().is_some_and(|arg| arg.ty.required() == &form[0]);
         let any_near = forms.iter().any(|form| near(&form));
-        let shown = forms.iter().filter(|form| !any_near || near(form));
+        let shown = forms.iter().filter(|form| !any_near || near(form)).take(3);
         let shown: Vec<String> = shown.map(|form| listed(form.iter().take(self.args.len()))).collect();
         Err(self.refuse(&shown.join(" or ")))
     }
@@ -147,6 +147,10 @@ impl Use<'_> {
             "; read a JSON value with asInt, asFloat, asString or asBool"
         } else if types().any(|ty| *ty == Type::Any) {
             "; give an any its type with declareType, or with the function's option \"returns\""
+        } else if types().any(|ty| matches!(ty, Type::Datetime | Type::DatetimeUtc))
+            && wanted.contains("duration")
+        {
+            "; a duration is text such as \"5m\", or comes from dt.toDuration"
         } else {
             "; cast converts between types"
         };

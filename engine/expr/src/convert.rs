@@ -73,18 +73,24 @@ pub fn unify(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
             Some(so_far) => match so_far.common(&expr.ty) {
                 Some(wider) => wider,
                 None if adapts(expr, &so_far) => so_far,
-                None if [&so_far, &expr.ty].iter().any(|ty| *ty.required() == Json) => {
-                    bail!(
-                        "{so_far} and {} have no common type; use asInt, asFloat, asString or asBool",
-                        expr.ty
-                    )
-                }
-                None => bail!("{so_far} and {} have no common type; convert one with cast", expr.ty),
+                None => return Err(unrelated(&so_far, &expr.ty)),
             },
         });
     }
     let common = common.unwrap_or(Type::Null);
     exprs.into_iter().map(|expr| widen(expr, &common)).collect()
+}
+
+#[cold]
+fn unrelated(a: &Type, b: &Type) -> Error {
+    let fix = match (a.required(), b.required()) {
+        (Json, _) | (_, Json) => "use asInt, asFloat, asString or asBool",
+        (Datetime, DatetimeUtc) | (DatetimeUtc, Datetime) => {
+            "convert one with dt.toUtc or dt.toNaiveInTimezone"
+        }
+        _ => "convert one with cast",
+    };
+    Error::new(format!("{a} and {b} have no common type; {fix}"))
 }
 
 /// Unifies the arguments from `first` on, and gives their type.

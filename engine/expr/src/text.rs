@@ -23,7 +23,7 @@ pub const FUNCTIONS: Family = &[
         used.fit(1, &[&[TEXT, TEXT]])?;
         part(used, |text, chars| match chars {
             Some(chars) => text.trim_matches(|c| chars.contains(c)),
-            None => text.trim(),
+            None => text.trim_matches(|c: char| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)),
         })
     }),
     ("str.removePrefix", |used| {
@@ -107,32 +107,45 @@ fn rewrite(used: &mut Use, write: fn(&str, &mut String)) -> Result<Expr> {
     })
 }
 
-fn title(text: &str, out: &mut String) {
-    let mut in_word = false;
+/// Writes each character in lower case, unless `otherwise` has written it. Only the whole string shows which
+/// form a Greek sigma takes.
+fn lower_unless(text: &str, out: &mut String, mut otherwise: impl FnMut(char, &mut String) -> bool) {
+    let lowered = text.to_lowercase();
+    let mut lowered = lowered.chars();
     for c in text.chars() {
-        if c.is_ascii() {
-            out.push(if in_word { c.to_ascii_lowercase() } else { c.to_ascii_uppercase() });
-        } else if in_word {
-            out.extend(c.to_lowercase());
-        } else {
-            // A capital such as that of "ß" is several letters, of which only the first stays one.
-            let mut capital = c.to_uppercase();
-            out.extend(capital.next());
-            out.extend(capital.flat_map(char::to_lowercase));
-        }
-        in_word = c.is_lowercase() || c.is_uppercase();
+        let small = lowered.by_ref().take(c.to_lowercase().len());
+        if otherwise(c, out) { small.for_each(drop) } else { out.extend(small) }
     }
 }
 
-fn swap_case(text: &str, out: &mut String) {
-    for c in text.chars() {
+fn title(text: &str, out: &mut String) {
+    let mut in_word = false;
+    lower_unless(text, out, |c, out| {
+        let begins_word = !std::mem::replace(&mut in_word, c.is_lowercase() || c.is_uppercase());
         match c {
-            'A'..='Z' => out.push(c.to_ascii_lowercase()),
-            '\0'..='\x7f' => out.push(c.to_ascii_uppercase()),
-            _ if c.is_uppercase() => out.extend(c.to_lowercase()),
-            _ => out.extend(c.to_uppercase()),
+            _ if !begins_word => {}
+            // These digraphs have a form of their own for the start of a word.
+            'Ǆ'..='ǌ' | 'Ǳ'..='ǳ' => {
+                out.extend(['ǅ', 'ǈ', 'ǋ', 'ǲ'].iter().find(|form| u32::from(**form) + 1 >= c.into()))
+            }
+            _ => {
+                // A capital such as that of "ß" is several letters, of which only the first stays one.
+                let mut capital = c.to_uppercase();
+                out.extend(capital.next());
+                out.extend(capital.flat_map(char::to_lowercase));
+            }
         }
-    }
+        begins_word
+    });
+}
+
+fn swap_case(text: &str, out: &mut String) {
+    lower_unless(text, out, |c, out| {
+        if !c.is_uppercase() {
+            out.extend(c.to_uppercase());
+        }
+        !c.is_uppercase()
+    });
 }
 
 /// A part of the string, chosen with the help of a second one if that is given.
