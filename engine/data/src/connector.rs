@@ -188,6 +188,12 @@ pub trait Output: Send + Sync {
     /// Whether batches carry the row ids, after the table's columns.
     fn wants_ids(&self) -> bool;
 
+    /// Whether a deletion and an insertion of equal cells may cancel though their ids differ. A plan can then do
+    /// without the ids.
+    fn nets_across_ids(&self) -> bool {
+        false
+    }
+
     /// Whether all rows go to the first worker, which then has the only writer.
     fn gathers(&self) -> bool;
 

@@ -9,6 +9,7 @@ mod hash;
 mod id;
 mod options;
 mod plain;
+pub mod sort;
 mod texts;
 pub mod time;
 mod types;

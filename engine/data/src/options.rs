@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::{Result, Value, bail, nearest, time};
+use crate::{Result, Value, bail, nearest, sort, time};
 
 /// Remembers which names were asked for: those are the valid ones. A null counts as left out.
 pub struct Options<'a> {
@@ -81,7 +81,7 @@ impl<'a> Options<'a> {
     pub fn finish(&self) -> Result<()> {
         let Value::Object(entries) = self.object else { return Ok(()) };
         let mut asked = self.asked.borrow_mut();
-        asked.sort_unstable();
+        sort::unstable(&mut asked, Ord::cmp);
         asked.dedup();
         match entries.iter().find(|(name, _)| !asked.contains(&&**name)) {
             Some((name, _)) => bail!("unknown option \"{name}\"; {}", nearest(name, asked.iter().copied())),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use serde::de::{DeserializeSeed, Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Id;
+use crate::{Id, sort};
 
 /// How deep a value from outside may nest, so that recursion over it cannot exhaust the stack.
 pub const MAX_DEPTH: usize = 128;
@@ -69,7 +69,7 @@ impl Value {
 
     fn sorted_object(mut entries: Vec<(Arc<str>, Value)>) -> Value {
         entries.reverse();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        sort::stable(&mut entries, |a, b| a.0.cmp(&b.0));
         entries.dedup_by(|a, b| a.0 == b.0);
         Value::Object(entries.into())
     }

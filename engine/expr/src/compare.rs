@@ -2,7 +2,7 @@
 //!
 //! Equality is that of keys: null equals null, and NaN equals NaN. NaN is neither less nor greater than a float.
 
-use rillway_data::{Data, Mark, Result, Type, Value};
+use rillway_data::{Data, Mark, Result, Type, Value, sort};
 
 use crate::check::{Family, Use};
 use crate::kernel::{Call, Nulls, boxed, place, zip};
@@ -102,7 +102,7 @@ fn is_in(used: &mut Use) -> Result<Expr> {
     let mut listed: Vec<Value> = used.args[1..].iter().filter_map(constant).collect();
     let others = used.args.split_off(1);
     used.args.extend(others.into_iter().filter(|arg| constant(arg).is_none()));
-    listed.sort();
+    sort::unstable(&mut listed, Ord::cmp);
     used.detail = Value::List(listed.iter().map(|value| used.ty(0).plain(value)).collect());
     let has_null = listed.iter().any(Value::is_null);
     listed.retain(|value| !value.is_null());

@@ -1,7 +1,7 @@
 //! Tables as text, in Pathway's layout.
 
 use rillway_data::connector::Time;
-use rillway_data::{Diff, Field, Id, Type, Value};
+use rillway_data::{Diff, Field, Id, Type, Value, sort};
 
 /// A row, or a change to one. Its cells are physical values.
 pub struct Printed {
@@ -23,7 +23,7 @@ pub fn updates(fields: &[Field], rows: Vec<Printed>, include_id: bool) -> String
 
 fn layout(fields: &[Field], mut rows: Vec<Printed>, include_id: bool, updates: bool) -> String {
     let moment = |row: &Printed| updates.then_some((row.time, row.diff));
-    rows.sort_unstable_by(|a, b| (moment(a), &a.cells, a.id).cmp(&(moment(b), &b.cells, b.id)));
+    sort::unstable(&mut rows, |a, b| (moment(a), &a.cells, a.id).cmp(&(moment(b), &b.cells, b.id)));
     let line = |id: String, cells: Vec<String>, moment: [String; 2]| -> Vec<String> {
         let moment = moment.into_iter().filter(|_| updates);
         include_id.then_some(id).into_iter().chain(cells).chain(moment).collect()

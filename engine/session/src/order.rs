@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rillway_data::Batch;
+use rillway_data::{Batch, sort};
 
 /// Adds up the changes of equal rows, and sorts what is left: deletions first, then by id, which is the last
 /// column.
@@ -15,7 +15,7 @@ pub fn net(batch: &Batch) -> Batch {
         ids[a].cmp(&ids[b]).then_with(|| cells().find(|order| order.is_ne()).unwrap_or(Ordering::Equal))
     };
     let mut rows: Vec<u32> = (0..batch.len() as u32).collect();
-    rows.sort_unstable_by(compare);
+    sort::unstable(&mut rows, compare);
     let total = |same: &[u32]| (same[0], same.iter().map(|row| batch.diffs[*row as usize]).sum::<i64>());
     let (deleted, inserted): (Vec<_>, Vec<_>) = rows
         .chunk_by(|a, b| compare(a, b).is_eq())

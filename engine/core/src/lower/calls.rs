@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::{Options, Result, Value, bail, nearest};
+use rillway_data::{Options, Result, Value, bail, nearest, sort};
 
 use crate::plan::Edge;
 
@@ -98,7 +98,7 @@ pub fn position(table: &Edge, name: &str) -> Result<usize> {
 /// Refuses a table in which two columns have one name.
 pub fn distinct_names(table: Edge) -> Result<Edge> {
     let mut names: Vec<&str> = table.columns.iter().map(|slot| &*slot.name).collect();
-    names.sort_unstable();
+    sort::unstable(&mut names, Ord::cmp);
     match names.windows(2).find(|pair| pair[0] == pair[1]) {
         Some(pair) => bail!("there would be two columns named \"{}\"; rename one first", pair[0]),
         None => Ok(table),

@@ -82,10 +82,16 @@ pub fn output(graph: &mut Graph, call: &Call) -> Result<Edge> {
         table.columns[1..].iter().map(|s| Field { name: s.name.to_string(), ty: s.ty.clone() }).collect();
     let output = graph.connectors.output(call.text("kind")?, call.field("target"), &call.options, &fields)?;
     let has_half_steps = graph.nodes.iter().any(|node| node.op.starts_half_steps());
-    if !graph.facts(&table).insert_only && (has_half_steps || !graph.is_consolidated(&table)) {
-        table = graph.pass(Op::Consolidate { whole_epoch: true }, Some(1), table.fixing_all())?;
-    }
-    let written = table.pick((1..table.width()).chain(output.wants_ids().then_some(0)));
+    let nets = !graph.facts(&table).insert_only && (has_half_steps || !graph.is_consolidated(&table));
+    let consolidate = Op::Consolidate { whole_epoch: true };
+    let written = if nets && output.nets_across_ids() {
+        graph.pass(consolidate, Some(0), table.pick(1..table.width()).fixing_all())?
+    } else {
+        if nets {
+            table = graph.pass(consolidate, Some(1), table.fixing_all())?;
+        }
+        table.pick((1..table.width()).chain(output.wants_ids().then_some(0)))
+    };
     graph.add(Spec::new(
         Op::Sink(graph.outputs.len()),
         output.gathers().then_some(0),

@@ -2,7 +2,7 @@
 //!
 //! Port 0 has the answers, with the left id first; port 1 has the left ids as they change.
 
-use rillway_data::Batch;
+use rillway_data::{Batch, sort};
 
 use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress};
@@ -38,7 +38,7 @@ impl Operator for Answers {
         }
         let deleted = batch.filter(|row| batch.diffs[row] < 0);
         let mut askers = self.askers.find(&deleted.columns, deleted.len());
-        askers.sort_unstable();
+        sort::unstable(&mut askers, Ord::cmp);
         askers.dedup();
         askers.retain(|&asker| asker != NONE);
         let old = self.given.rows_of(&self.askers, &askers).0.negated();

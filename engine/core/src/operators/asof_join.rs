@@ -3,7 +3,7 @@
 //! Inputs: the keys and the time, for the right side also the id, which breaks ties; then the payload. Both sides
 //! are stored in the order of time. A right change revisits only the left rows between its neighbours.
 
-use rillway_data::{Batch, Id};
+use rillway_data::{Batch, Id, sort};
 
 use super::axis::{Axis, timed_rows};
 use super::draft::{Draft, Stores};
@@ -155,7 +155,7 @@ impl AsofJoin {
             }
             spared.replace(*change).map(|older| *change = older).is_some()
         });
-        changes.sort_unstable();
+        sort::unstable(changes, Ord::cmp);
     }
 }
 

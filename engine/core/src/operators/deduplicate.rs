@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::{BATCH_ROWS, Batch, Column, Type, Value};
+use rillway_data::{BATCH_ROWS, Batch, Column, Type, Value, sort};
 
 use super::{Blueprint, show_row, without_errors};
 use crate::run::{Context, Operator, Progress, Ticket};
@@ -60,7 +60,7 @@ impl Deduplicate {
         self.last_values.resize(self.instances.capacity(), None);
         let mut order: Vec<_> =
             (0..slots.len()).map(|r| (slots[r], rest[1].value(r), rest[2].as_ids()[r], r as u32)).collect();
-        order.sort_unstable();
+        sort::unstable(&mut order, Ord::cmp);
         let runs: Vec<(u32, Vec<u32>)> = order
             .chunk_by(|a, b| a.0 == b.0)
             .map(|run| (run[0].0, run.iter().map(|row| row.3).collect()))

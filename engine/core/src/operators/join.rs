@@ -8,12 +8,12 @@
 
 use std::collections::BTreeMap;
 
-use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Error};
+use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Error, sort};
 
 use super::{Blueprint, saving, without_errors};
 use crate::plan::Origin;
 use crate::run::{Context, Operator, Progress};
-use crate::state::{Bag, Entry, History, NONE, RowSet, Store};
+use crate::state::{Bag, Entry, History, NONE, RowSet, Store, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Join {
@@ -41,6 +41,7 @@ pub struct HashJoin {
 struct Side {
     queued: Vec<Batch>,
     queued_rows: usize,
+    tally: Tally,
     rows: History,
     /// By key, how the number of rows changes with the iteration. Kept only if the other side is padded.
     totals: Vec<Bag<u32>>,
@@ -81,6 +82,19 @@ fn steps(
     }
 }
 
+impl Side {
+    /// Changes that cancel would have their counts squared by each join in a chain, so large ones are netted.
+    fn take_queued(&mut self) -> Vec<Batch> {
+        let is_large = |batch: &Batch| batch.diffs.iter().any(|diff| diff.abs() > 2);
+        let mut queued = std::mem::take(&mut self.queued);
+        if queued.iter().any(Batch::has_deletions) && queued.iter().any(is_large) {
+            queued.drain(..).for_each(|batch| self.tally.add(batch));
+            self.tally.drain(&mut |batch| queued.push(batch));
+        }
+        queued
+    }
+}
+
 impl Matches {
     #[inline]
     fn add(&mut self, own: u32, other: u32, iteration: u32, diff: Diff, copies: Diff) {
@@ -99,7 +113,7 @@ impl Matches {
         let (keys, now) = (cx.node().key_count(), cx.moment().iteration);
         let in_loop = cx.node().scope.is_some();
         if in_loop && self.pairs.iter().any(|pair| pair.iteration != now) {
-            self.pairs.sort_unstable_by_key(|pair| pair.iteration);
+            sort::unstable(&mut self.pairs, |a, b| a.iteration.cmp(&b.iteration));
         }
         for pairs in self.pairs.chunk_by(|a, b| a.iteration == b.iteration) {
             let others: Vec<u32> = pairs.iter().map(|pair| pair.other).collect();
@@ -126,7 +140,8 @@ impl HashJoin {
         let side = |port: usize| {
             let (facts, payload) = (blueprint.input(port), blueprint.node.ports[port].payload_types());
             let rows = History::new(payload, facts.insert_only, blueprint.seed);
-            Side { queued: Vec::new(), queued_rows: 0, rows, totals: Vec::new(), is_once: facts.once }
+            let tally = Tally::new(blueprint.node.ports[port].edge.types(), blueprint.seed);
+            Side { queued: Vec::new(), queued_rows: 0, tally, rows, totals: Vec::new(), is_once: facts.once }
         };
         let matches = Matches { outputs: blueprint.node.outputs.clone(), ..Matches::default() };
         HashJoin { join, keys: blueprint.key_set(), sides: [side(0), side(1)], matches, emptied: Vec::new() }
@@ -144,7 +159,7 @@ impl HashJoin {
         });
         let queued = [0, 1].map(|side| {
             self.sides[side].queued_rows = 0;
-            std::mem::take(&mut self.sides[side].queued)
+            self.sides[side].take_queued()
         });
         let stored = || {
             (0..2)

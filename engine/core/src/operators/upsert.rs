@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::{Batch, Column};
+use rillway_data::{Batch, Column, sort};
 
 use super::{Blueprint, saving};
 use crate::run::{Context, Operator, Progress};
@@ -139,7 +139,9 @@ impl Operator for Upsert {
         let keys = cx.node().key_count();
         let mut batches = std::mem::take(&mut self.queued);
         if self.replace != Replace::Unordered {
-            batches.sort_by_key(|batch| batch.columns[keys].as_ints()[0]);
+            sort::stable(&mut batches, |a, b| {
+                a.columns[keys].as_ints()[0].cmp(&b.columns[keys].as_ints()[0])
+            });
         }
         self.decide(batches, cx);
         Progress::Done

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 
-use rillway_data::{BATCH_ROWS, Batch};
+use rillway_data::{BATCH_ROWS, Batch, sort};
 
 use super::Axis;
 use crate::state::Tally;
@@ -63,7 +63,7 @@ impl Waiting {
         let Some(&head) = limits.iter().min() else { return };
         if !limits.is_sorted() {
             let mut order: Vec<u32> = (0..batch.len() as u32).collect();
-            order.sort_unstable_by_key(|&row| limits[row as usize]);
+            sort::unstable(&mut order, |a, b| limits[*a as usize].cmp(&limits[*b as usize]));
             batch = batch.take(&order);
         }
         self.rows += batch.len();

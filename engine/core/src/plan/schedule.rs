@@ -3,6 +3,8 @@
 //! Small inputs come first, each with all that depends on it alone, so that a join has its small side whole
 //! before the large one streams past. The nodes of a loop stand together, and the logs come last.
 
+use rillway_data::sort;
+
 use super::{Node, Op};
 
 pub fn schedule(mut nodes: Vec<Node>, input_size: impl Fn(usize) -> u64) -> Vec<Node> {
@@ -28,7 +30,8 @@ pub fn schedule(mut nodes: Vec<Node>, input_size: impl Fn(usize) -> u64) -> Vec<
         }
     }
     let mut order: Vec<usize> = (0..nodes.len()).collect();
-    order.sort_by_key(|&at| (places[at], !matches!(nodes[at].op, Op::Variable(_))));
+    let rank = |at: usize| (places[at], !matches!(nodes[at].op, Op::Variable(_)));
+    sort::stable(&mut order, |a, b| rank(*a).cmp(&rank(*b)));
     let mut moved = vec![0; nodes.len()];
     order.iter().enumerate().for_each(|(new, &old)| moved[old] = new);
     nodes.iter_mut().flat_map(|node| &mut node.ports).for_each(|port| port.edge.node = moved[port.edge.node]);

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::{Column, Diff, Id, Type, Value};
+use rillway_data::{Column, Diff, Id, Type, Value, sort};
 
 use super::{Bag, Entry, Payloads};
 
@@ -25,7 +25,7 @@ pub type Change<R> = ((u32, (R, u32)), Diff);
 
 /// Sorts, adds up the diffs of equal items, and hands those that come to zero to `cancelled`.
 pub fn net<K: Ord>(changes: &mut Vec<(K, Diff)>, mut cancelled: impl FnMut(&K)) {
-    changes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    sort::unstable(changes, |a, b| a.0.cmp(&b.0));
     changes.dedup_by(|next, kept| {
         let same = next.0 == kept.0;
         kept.1 += if same { next.1 } else { 0 };

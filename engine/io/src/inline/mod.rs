@@ -9,7 +9,7 @@ use rillway_data::connector::{
     Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved,
     to_saved,
 };
-use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Field, Id, Result, Type, Value, bail, nearest};
+use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Field, Id, Result, Type, Value, bail, nearest, sort};
 
 use crate::key_positions;
 
@@ -123,7 +123,7 @@ impl Inline {
             once: !deletes && times.iter().all(|time| *time == 0),
         };
         let mut order: Vec<u32> = (0..rows.len() as u32).collect();
-        order.sort_by_key(|&row| times[row as usize]);
+        sort::stable(&mut order, |a, b| times[*a as usize].cmp(&times[*b as usize]));
         let sorted = |cells: &[i64]| order.iter().map(|&row| cells[row as usize]).collect();
         let columns = columns.iter().chain(&hidden_column).map(|column| column.take(&order)).collect();
         Ok(Inline {

@@ -58,7 +58,8 @@ impl Index {
     pub fn apply(&mut self, store: &Store, added: &[u32], removed: &[u32], changed: &mut dyn FnMut(usize)) {
         let mut touched = Vec::new();
         for slots in added.chunks(BATCH_ROWS) {
-            let keys: Vec<_> = self.columns.iter().map(|&column| Arc::new(store.gather(column, slots))).collect();
+            let keys: Vec<_> =
+                self.columns.iter().map(|&column| Arc::new(store.gather(column, slots))).collect();
             for (&slot, key) in slots.iter().zip(self.intern(&keys, slots.len())) {
                 let group = &mut self.groups[key as usize];
                 self.places.resize(self.places.len().max(slot as usize + 1), (0, 0));

@@ -42,7 +42,8 @@ impl LiveInput {
             _ => bail!("{column} is not a column"),
         };
         let fields: Vec<Field> = items(detail, "columns").iter().map(field).collect::<Result<_>>()?;
-        let names: Vec<String> = items(detail, "key").iter().filter_map(Value::as_str).map(Into::into).collect();
+        let names: Vec<String> =
+            items(detail, "key").iter().filter_map(Value::as_str).map(Into::into).collect();
         let key = rillway_io::key_positions(&fields, &names)?;
         let keys = RowSet::new(key.iter().map(|&at| &fields[at].ty), seed);
         let rows = Store::new(fields.iter().map(|field| &field.ty));
@@ -53,13 +54,22 @@ impl LiveInput {
     /// Checks a `put` or `delete` request, whose detail counts the rows of the same write before it.
     pub fn check(&self, request: Request) -> Result<Write> {
         let (before, deletes) = (number(&request.detail)?, request.kind == "delete");
-        let key_fields: Vec<Field> = self.key.iter().filter(|_| deletes).map(|&at| self.fields[at].clone()).collect();
+        let key_fields: Vec<Field> =
+            self.key.iter().filter(|_| deletes).map(|&at| self.fields[at].clone()).collect();
         let (columns, failed) = admit(request, if deletes { &key_fields } else { &self.fields });
         if let Some((row, message)) = failed.first_key_value() {
             bail!("row {}: {message}", before + row + 1);
         }
         let columns = columns.into_iter().map(Arc::new).collect();
         Ok(if deletes { Write::Delete(columns) } else { Write::Put(columns) })
+    }
+
+    /// Growing in one step spares a large write the copying, and the memory, of growing by halves.
+    pub fn reserve(&mut self, rows: usize) {
+        if !self.key.is_empty() {
+            self.keys.reserve(rows);
+            self.rows.reserve(rows);
+        }
     }
 
     pub fn apply(&mut self, write: Write) -> Batch {
@@ -106,11 +116,14 @@ impl LiveInput {
         self.is_present.resize(self.keys.capacity(), false);
         self.last_row.resize(self.keys.capacity(), 0);
         slots.iter().zip(0..).for_each(|(&slot, row)| self.last_row[slot as usize] = row);
-        let old: Vec<u32> = slots.iter().map(|&slot| if self.is_present[slot as usize] { slot } else { NONE }).collect();
+        let old: Vec<u32> =
+            slots.iter().map(|&slot| if self.is_present[slot as usize] { slot } else { NONE }).collect();
         let mut is_news: Vec<bool> = old.iter().map(|&slot| slot == NONE).collect();
         self.rows.flag_differences(&old, &columns, 0, &mut is_news);
-        let rows = Batch::rows_where(count, |row| is_news[row] && self.last_row[slots[row] as usize] == row as u32);
-        let replaced: Vec<u32> = rows.iter().map(|&row| old[row as usize]).filter(|&slot| slot != NONE).collect();
+        let rows =
+            Batch::rows_where(count, |row| is_news[row] && self.last_row[slots[row] as usize] == row as u32);
+        let replaced: Vec<u32> =
+            rows.iter().map(|&row| old[row as usize]).filter(|&slot| slot != NONE).collect();
         let mut changes = if replaced.is_empty() { Batch::default() } else { self.held(&replaced, -1) };
         let places: Vec<(u32, u32)> = rows.iter().map(|&row| (slots[row as usize], row)).collect();
         self.rows.set(&places, &columns);

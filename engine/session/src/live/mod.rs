@@ -25,7 +25,7 @@ use input::{LiveInput, Write};
 pub(crate) use ports::Port;
 use query::Query;
 use rillway_data::connector::{Millis, Time};
-use rillway_data::{Column, Result, Type, Value, bail};
+use rillway_data::{Column, Result, Type, Value, bail, sort};
 use rows::Rows;
 use trial::Trial;
 
@@ -121,6 +121,11 @@ impl Live {
 
     fn commit(&mut self) {
         let (mut changes, mut inputs, mut readers) = (Vec::new(), Vec::new(), Vec::new());
+        for run in self.staged.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1) {
+            let rows =
+                |(_, write): &(_, Write)| if let Write::Put(columns) = write { columns[0].len() } else { 0 };
+            self.inputs.entry(run[0].0).and_modify(|input| input.reserve(run.iter().map(rows).sum()));
+        }
         for (number, write) in take(&mut self.staged) {
             let Some(input) = self.inputs.get_mut(&number) else { continue };
             let batch = input.apply(write);
@@ -130,7 +135,7 @@ impl Live {
             }
             changes.extend((!batch.is_empty()).then_some((number, batch)));
         }
-        readers.sort_unstable();
+        sort::unstable(&mut readers, Ord::cmp);
         readers.dedup();
         let (historical, others) = readers.into_iter().partition(|number| self.queries[number].is_historical);
         self.trial = Some(Trial::of_transaction(Rc::new(changes), others, historical));
@@ -175,7 +180,8 @@ impl Live {
         for call in query.runner.take_calls() {
             self.functions.submit(number, &query.plan.functions()[call.function], call, now)?;
         }
-        events.extend(query.runner.take_warnings().into_iter().map(|text| Event::new("warning", number, text)));
+        events
+            .extend(query.runner.take_warnings().into_iter().map(|text| Event::new("warning", number, text)));
         if query.until.is_some() && !self.timed.contains(&number) {
             self.timed.push(number);
         }
@@ -199,7 +205,9 @@ impl Live {
             for (time, batches) in (before + 1..).zip(epochs) {
                 events.extend(batches.iter().filter(|batch| !batch.is_empty()).map(|batch| {
                     let diffs = Column::ints(batch.diffs.to_vec());
-                    Event::new("changes", number, time).with_rows(&query.fields, batch).with_column(Type::Int, diffs)
+                    Event::new("changes", number, time)
+                        .with_rows(&query.fields, batch)
+                        .with_column(Type::Int, diffs)
                 }));
             }
         }

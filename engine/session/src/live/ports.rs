@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rillway_data::connector::{
-    Changes, Connectors, Declared, Description, Input, Millis, Output, Reader, Ready, Reject, Time, Wanted, Writer,
+    Changes, Connectors, Declared, Description, Input, Millis, Output, Reader, Ready, Reject, Time, Wanted,
+    Writer,
 };
 use rillway_data::{Batch, Column, Field, Id, Options, Result, Value, bail};
 use rillway_io::Fileless;
@@ -40,11 +41,19 @@ pub struct Ports<'a> {
 }
 
 impl Connectors for Ports<'_> {
-    fn input(&self, kind: &str, target: &Value, options: &Options, declared: Declared) -> Result<Arc<dyn Input>> {
+    fn input(
+        &self,
+        kind: &str,
+        target: &Value,
+        options: &Options,
+        declared: Declared,
+    ) -> Result<Arc<dyn Input>> {
         match kind {
             "live" => {
                 let number = number(target)?;
-                let Some(input) = self.inputs.get(&number) else { bail!("this input belongs to another live engine") };
+                let Some(input) = self.inputs.get(&number) else {
+                    bail!("this input belongs to another live engine")
+                };
                 let source = Id::of(&[kind.into(), Value::Int(input.ordinal as i64)]);
                 let bound = Bound { trays: self.trays.clone(), number, key: input.key.clone(), source };
                 Ok(Arc::new(Port { bound: Some(bound), ..Port::unbound(declared)? }))
@@ -116,7 +125,11 @@ struct PortReader {
 
 impl Reader for PortReader {
     fn poll(&mut self, _: Millis) -> Result<Ready> {
-        Ok(if self.bound.trays.lock().inputs[self.tray].1.is_empty() { Ready::Idle(None) } else { Ready::Now })
+        Ok(if self.bound.trays.lock().inputs[self.tray].1.is_empty() {
+            Ready::Idle(None)
+        } else {
+            Ready::Now
+        })
     }
 
     fn read(&mut self, _: &mut Vec<Reject>) -> Result<Option<Batch>> {
@@ -128,7 +141,8 @@ impl Reader for PortReader {
             (Wanted::Position, Some(numbers)) => numbers.clone(),
             (Wanted::Position, None) => Column::ints(vec![0; batch.len()]).into(),
             (Wanted::Origin, Some(numbers)) => {
-                Column::ids(numbers.as_ints().iter().map(|&number| source.child(number as u64)).collect()).into()
+                Column::ids(numbers.as_ints().iter().map(|&number| source.child(number as u64)).collect())
+                    .into()
             }
             (Wanted::Origin, None) => {
                 let keys: Vec<&Column> = key.iter().map(|&at| &*batch.columns[at]).collect();
@@ -146,6 +160,10 @@ impl Output for SharedTrays {
 
     fn wants_ids(&self) -> bool {
         self.lock().has_ids
+    }
+
+    fn nets_across_ids(&self) -> bool {
+        !self.wants_ids()
     }
 
     fn gathers(&self) -> bool {

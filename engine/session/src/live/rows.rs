@@ -47,7 +47,10 @@ impl Rows {
         for batch in changes {
             let slots = self.set.intern(&batch.columns, batch.len());
             self.slots.resize(self.set.capacity(), Slot::default());
-            slots.iter().zip(batch.diffs.iter()).for_each(|(&slot, diff)| self.slots[slot as usize].copies += diff);
+            slots
+                .iter()
+                .zip(batch.diffs.iter())
+                .for_each(|(&slot, diff)| self.slots[slot as usize].copies += diff);
             touched.extend(slots);
         }
         let (mut added, mut removed) = (Vec::new(), Vec::new());
@@ -71,7 +74,8 @@ impl Rows {
 
     pub fn open(&mut self, view: usize, options: &Value) -> Result<()> {
         let selection = Selection::parse(options, &self.fields)?;
-        let fits = |index: &Option<Index>| index.as_ref().is_some_and(|index| index.columns == selection.columns);
+        let fits =
+            |index: &Option<Index>| index.as_ref().is_some_and(|index| index.columns == selection.columns);
         let at = self.indexes.iter().position(fits).or_else(|| self.indexes.iter().position(Option::is_none));
         let at = at.unwrap_or_else(|| {
             self.indexes.push(None);

@@ -43,9 +43,12 @@ impl Selection {
         };
         let (mut columns, mut values) = (Vec::new(), Vec::new());
         let entries = |value| if let &Value::Object(ref entries) = value { Some(entries) } else { None };
-        for (name, plain) in options.read("where", "an object of values", entries)?.into_iter().flat_map(|e| e.iter()) {
+        for (name, plain) in
+            options.read("where", "an object of values", entries)?.into_iter().flat_map(|e| e.iter())
+        {
             let at = column(name)?;
-            let value = fields[at].ty.admit(plain).map_err(|error| error.within(format!("where {name:?}")))?;
+            let value =
+                fields[at].ty.admit(plain).map_err(|error| error.within(format!("where {name:?}")))?;
             columns.push(at);
             values.push(Arc::new(Column::from_values(&fields[at].ty, [value])));
         }
@@ -56,7 +59,8 @@ impl Selection {
             }
             _ => bail!("a term of orderBy is a name, [name, \"asc\"] or [name, \"desc\"], not {term}"),
         };
-        let terms = options.get("orderBy").map(|terms| terms.as_list().unwrap_or(std::slice::from_ref(terms)));
+        let terms =
+            options.get("orderBy").map(|terms| terms.as_list().unwrap_or(std::slice::from_ref(terms)));
         let order = Order(terms.unwrap_or_default().iter().map(term).collect::<Result<_>>()?);
         let (offset, limit) = (options.count("offset", 0)?.unwrap_or(0), options.count("limit", 0)?);
         options.finish()?;

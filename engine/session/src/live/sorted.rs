@@ -4,6 +4,8 @@
 
 use std::cmp::Ordering;
 
+use rillway_data::sort;
+
 const RUN: usize = 512;
 
 pub type Compare<'a> = &'a dyn Fn(u32, u32) -> Ordering;
@@ -16,7 +18,7 @@ pub struct Sorted {
 
 impl Sorted {
     pub fn new(mut slots: Vec<u32>, compare: Compare) -> Sorted {
-        slots.sort_unstable_by(|a, b| compare(*a, *b));
+        sort::unstable(&mut slots, |a, b| compare(*a, *b));
         Sorted { runs: slots.chunks(RUN).map(<[u32]>::to_vec).collect() }
     }
 

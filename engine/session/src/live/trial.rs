@@ -73,11 +73,13 @@ impl Live {
         for (input, changes) in trial.turn.iter().rev() {
             self.inputs.entry(*input).and_modify(|input| input.undo(changes));
         }
-        let inverse = Rc::new(trial.turn.iter().rev().map(|(input, changes)| (*input, changes.negated())).collect());
+        let inverse =
+            Rc::new(trial.turn.iter().rev().map(|(input, changes)| (*input, changes.negated())).collect());
         for (number, _) in trial.given {
             let Some(query) = self.queries.get_mut(&number) else { continue };
             if query.withdraw(&inverse) && query.is_historical {
-                let cause = "this table depends on the order of past changes, so it cannot undo a failed transaction";
+                let cause =
+                    "this table depends on the order of past changes, so it cannot undo a failed transaction";
                 self.lose(number, &error.clone().within(cause), events);
             } else {
                 self.due.push(number);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rillway_data::{BATCH_ROWS, Column, Diff, Type, Value};
+use rillway_data::{BATCH_ROWS, Column, Diff, Type, Value, sort};
 use rillway_expr::Fault;
 
 use super::accumulator::{Accumulator, Rows, next};
@@ -57,7 +57,7 @@ impl Scripted {
         crate::state::net(&mut rows, |_| {});
         let state = match self.script {
             Script::Stateful { .. } => {
-                rows.sort_by_key(|(_, diff)| *diff > 0);
+                sort::stable(&mut rows, |a, b| (a.1 > 0).cmp(&(b.1 > 0)));
                 group.state.clone()
             }
             Script::Fold { .. } if count <= 0 => return None,
@@ -66,7 +66,7 @@ impl Scripted {
                     rows = group.rows.iter().map(|(row, count)| (row.clone(), count)).collect();
                     (group.state, group.failure) = (Value::Null, None);
                 }
-                rows.sort_by_key(|(_, diff)| *diff < 0);
+                sort::stable(&mut rows, |a, b| (a.1 < 0).cmp(&(b.1 < 0)));
                 Value::List(group.state.as_list().map_or(&[][..], |pair| &pair[..1]).into())
             }
         };

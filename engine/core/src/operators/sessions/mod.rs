@@ -10,7 +10,7 @@ mod saved;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rillway_data::{Batch, Value};
+use rillway_data::{Batch, Value, sort};
 
 pub use closing::Closing;
 
@@ -145,7 +145,7 @@ impl SessionWindows {
                 flips.push(((key, time), -1));
             }
         }
-        flips.sort_unstable();
+        sort::unstable(&mut flips, Ord::cmp);
         flips.dedup();
         Some(flips)
     }
