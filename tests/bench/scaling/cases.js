@@ -115,6 +115,7 @@ export const UPDATED = {
   sort: (t) => t.sort("t"),
   "sort/instance": (t) => t.sort("t", { instance: "k" }),
   topK: (t) => t.topK(10, { by: "t" }),
+  "topK/many": (t) => t.topK(100000, { by: "t" }).without("rank"),
   "topK/instance": (t) => t.topK(3, { by: "t", instance: "k" }),
   diff: (t) => t.diff("t", "v"),
   interpolate: (t) => t.select((r) => ({ t: r.t, v: optional(r) })).interpolate("t", "v"),

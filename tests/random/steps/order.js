@@ -31,7 +31,7 @@ export const topK = {
   weight: 2,
   choose: (random) => ({
     ...anyOrder(random),
-    k: random.int(1, 4),
+    k: random.pick(1, 2, 3, 9, 10),
     descending: random.oneIn(2),
     ranked: random.oneIn(2),
   }),

@@ -12,7 +12,7 @@ use crate::state::{Bag, Change, NONE, Ordered, RowSet};
 
 /// The id breaks ties, alike on every host.
 pub type Rank = (Value, Id);
-type Row = (Rank, u32);
+pub type Row = (Rank, u32);
 
 /// The state of an operator over rows that are ranked within instances.
 pub struct Ranking {
