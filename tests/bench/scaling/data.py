@@ -31,10 +31,10 @@ def tables(folder: Path, rows: int, updates: int) -> None:
 
 
 def events(folder: Path, rows: int) -> None:
-    """Epochs of 10,000 events. Each block of 20,000 times comes in a scrambled order."""
+    """Epochs of 10,000 events. Each block of 1,500 times is scrambled, so some come an epoch late."""
     query = f"""
         SELECT n // 10000 AS epoch, hash(n) % 2 AS side, hash(n) // 2 % 1000 AS sensor,
-            n - n % 20000 + n * 7919 % 20000 AS t, hash(n) // 2000 % 1000 AS value
+            n - n % 1500 + n * 7919 % 1500 AS t, hash(n) // 2000 % 1000 AS value
         FROM range({rows}) AS numbers(n)"""
     write(query, folder / "events.csv")
 

@@ -156,14 +156,15 @@ export const intervalsOver = {
     lower: random.int(-5, 1),
     width: random.int(0, 6),
     isOuter: random.oneIn(2),
+    behavior: random.oneIn(3) ? anyBehavior(random) : undefined,
   }),
-  build(a, b, { clock, lower, width, isOuter }) {
+  build(a, b, { clock, lower, width, isOuter, behavior }) {
     const { time, span, back } = CLOCKS[clock];
     const at = [b.groupBy("t").reduce((r) => ({ t: r.t })), (r) => time(r.t)];
     const window = rw.intervalsOver({ at, lowerBound: span(lower), upperBound: span(lower + width), isOuter });
     const { count, max } = rw.reducers;
     return a
-      .windowBy((r) => time(r.t), { window })
+      .windowBy((r) => time(r.t), { window, behavior: behaviorOf(behavior, clock) })
       .reduce((r, w) => typed({ k: count(), t: back(w.location), v: max(r.v), x: 0, s: "o" }));
   },
   rows: (a, b, { lower, width, isOuter }) =>
@@ -172,7 +173,10 @@ export const intervalsOver = {
       const v = ordered(inside, (r) => r.v).at(-1)?.v ?? null;
       return inside.length || isOuter ? [{ k: inside.length, t, v, x: 0, s: "o" }] : [];
     }),
+  hasTwin: (p) => !p.behavior,
   size: (_, b) => b,
+  history: (p) => p.behavior !== undefined,
+  repeatsIds: (p) => p.behavior !== undefined,
 };
 
 export const gate = {
