@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rillway_data::{BATCH_ROWS, Batch, Diff};
+use rillway_data::{BATCH_ROWS, Batch, Diff, sort};
 
 use super::{build_plain, saving};
 use crate::plan::Plan;
@@ -21,6 +21,9 @@ pub struct Recompute {
     seed: u64,
     keys: RowSet,
     inputs: Vec<History>,
+    /// For each port, the changes that have yet to enter its history. They go in key by
+    /// key, just before the key is read, so that each bucket is fetched once.
+    arrived: Vec<Vec<(u64, Diff)>>,
     output: History,
     /// The keys to visit in this iteration, and a flag for each key.
     due: Vec<u32>,
@@ -34,8 +37,20 @@ struct Round {
     operator: Box<dyn Operator>,
     keys: Vec<u32>,
     results: Vec<Batch>,
-    /// `((key, payload), diff)`: at first, the negated output so far.
-    changes: Vec<((u32, u32), Diff)>,
+    /// At first, the negated output so far.
+    changes: Vec<(u64, Diff)>,
+}
+
+/// A row as one number, which sorts faster than a pair.
+fn pack(key: u32, payload: u32) -> u64 {
+    u64::from(key) << 32 | u64::from(payload)
+}
+
+fn changes_of(keys: &[u32], payloads: Vec<u32>, batch: &Batch) -> impl Iterator<Item = (u64, Diff)> {
+    keys.iter()
+        .zip(payloads)
+        .zip(batch.diffs.iter())
+        .map(|((&key, payload), &diff)| (pack(key, payload), diff))
 }
 
 #[derive(Default)]
@@ -73,6 +88,7 @@ impl Recompute {
                 .map(|port| History::new(port.edge.types().skip(keys), false, seed))
                 .collect(),
             output: History::new(&node.types[keys..], false, seed),
+            arrived: vec![Vec::new(); node.ports.len()],
             due: Vec::new(),
             is_due: Vec::new(),
             later: BTreeMap::new(),
@@ -104,7 +120,10 @@ impl Recompute {
             }
             self.is_due[key as usize] = false;
             let mut next = u32::MAX;
-            for (history, rows) in self.inputs.iter().zip(&mut inputs) {
+            for ((history, arrived), rows) in self.inputs.iter_mut().zip(&mut self.arrived).zip(&mut inputs) {
+                while let Some((row, diff)) = arrived.pop_if(|change| change.0 >> 32 == key.into()) {
+                    history.add(key, row as u32, now, diff);
+                }
                 history.visit(key, now, |payload, iteration, count| match iteration == now {
                     true if count > 0 => rows.push(key, payload, count),
                     true => {}
@@ -112,7 +131,7 @@ impl Recompute {
                 });
             }
             self.output.visit(key, now, |payload, iteration, count| match iteration == now {
-                true => round.changes.push(((key, payload), -count)),
+                true => round.changes.push((pack(key, payload), -count)),
                 false => next = next.min(iteration),
             });
             if next != u32::MAX {
@@ -137,12 +156,13 @@ impl Recompute {
             let (key_columns, payload) = batch.columns.split_at(cx.node().key_count());
             let keys = self.keys.find(key_columns, batch.len());
             let payloads = self.output.payloads.intern(payload, batch.len());
-            changes.extend(keys.into_iter().zip(payloads).zip(batch.diffs.iter().copied()));
+            changes.extend(changes_of(&keys, payloads, &batch));
         }
-        net(&mut changes, |(_, payload)| self.output.payloads.discard(*payload));
+        net(&mut changes, |&row| self.output.payloads.discard(row as u32));
         self.output.grow(self.keys.capacity());
         let mut rows = Rows::default();
-        for ((key, payload), diff) in changes {
+        for (row, diff) in changes {
+            let (key, payload) = ((row >> 32) as u32, row as u32);
             self.output.add(key, payload, cx.moment().iteration, diff);
             rows.push(key, payload, diff);
         }
@@ -165,7 +185,8 @@ impl Operator for Recompute {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
         let (key_columns, payload) = batch.columns.split_at(cx.node().key_count());
         let keys = self.keys.intern(key_columns, batch.len());
-        self.inputs[port].add_all(&keys, payload, &batch.diffs, cx.moment().iteration);
+        let payloads = self.inputs[port].payloads.intern(payload, batch.len());
+        self.arrived[port].extend(changes_of(&keys, payloads, &batch));
         saving::note_at(port, &batch, cx.moment().iteration, cx);
         self.make_due(&keys);
     }
@@ -174,7 +195,11 @@ impl Operator for Recompute {
         if self.round.is_none() {
             let again = self.later.remove(&cx.moment().iteration).unwrap_or_default();
             self.make_due(&again);
-            self.due.sort_unstable();
+            sort::unstable(&mut self.due, Ord::cmp);
+            for (arrived, history) in self.arrived.iter_mut().zip(&mut self.inputs) {
+                net(arrived, |&row| history.payloads.discard(row as u32));
+                history.grow(self.keys.capacity());
+            }
         }
         while self.round.is_some() || !self.due.is_empty() {
             let mut round = self.round.take().unwrap_or_else(|| self.start(cx));

@@ -84,14 +84,9 @@ impl Plan {
         Ok(plan)
     }
 
-    /// For a durable plan, a line for each operator by its stable id. Saved state fits only an equal outline.
+    /// For a durable plan, a line for each operator. Saved state fits only an equal outline.
     pub fn outline(&self) -> &[String] {
         &self.outline
-    }
-
-    /// A number for the node of a reader or a writer that depends on neither the workers nor the inputs' sizes.
-    pub fn stable_id(&self, node: usize) -> usize {
-        self.nodes[node].id.unwrap_or(node)
     }
 
     pub fn functions(&self) -> &[Function] {

@@ -22,7 +22,7 @@ const SLACK: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Piece {
-    /// See [`crate::Plan::stable_id`].
+    /// Its line in [`crate::Plan::outline`].
     pub operator: usize,
     pub lane: usize,
     pub batch: Batch,

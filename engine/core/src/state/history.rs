@@ -65,14 +65,16 @@ impl History {
         if !self.has_iterations {
             return self.put(key, pack(payload, 0, OPEN), diff);
         }
-        // In a first run a row only ever begins, or ends.
+        // In a first run a change only ever comes after all that is known of its row.
         if let Some(spans) = self.buckets[key as usize].as_mut_slice() {
             let end = spans.partition_point(|span| span.0 <= pack(payload, OPEN, OPEN));
             match spans[..end].last_mut().map(|(span, count)| (unpack(*span), span, *count)) {
-                Some(((row, from, OPEN), span, count))
-                    if row == payload && from < iteration && count == -diff =>
-                {
-                    return *span = pack(payload, from, iteration);
+                Some(((row, from, OPEN), span, count)) if row == payload && from < iteration => {
+                    *span = pack(payload, from, iteration);
+                    if count + diff != 0 {
+                        self.put(key, pack(payload, iteration, OPEN), count + diff);
+                    }
+                    return;
                 }
                 Some(((row, _, until), ..)) if row == payload && until >= iteration => {}
                 _ => return self.put(key, pack(payload, iteration, OPEN), diff),

@@ -4,6 +4,7 @@
 //! key is a plain vector indexed by that slot.
 
 mod bag;
+mod direct;
 mod exact_sum;
 mod history;
 mod ordered;

@@ -68,6 +68,21 @@ impl Store {
         self.columns.len()
     }
 
+    /// Makes room for so many slots in all.
+    pub fn reserve(&mut self, slots: usize) {
+        fn room<T>(cells: &mut Vec<T>, slots: usize) {
+            cells.reserve(slots.saturating_sub(cells.len()));
+        }
+        self.columns.iter_mut().for_each(|stored| match &mut stored.cells {
+            Cells::Bool(cells) => room(cells, slots),
+            Cells::Int(cells) => room(cells, slots),
+            Cells::Float(cells) => room(cells, slots),
+            Cells::Id(cells) => room(cells, slots),
+            Cells::Text(cells) => room(cells, slots),
+            Cells::Values(cells) => room(cells, slots),
+        });
+    }
+
     /// Copies rows of `columns` into slots. `places` holds `(slot, row)`.
     pub fn set(&mut self, places: &[(u32, u32)], columns: &[Arc<Column>]) {
         let Some(size) = places.iter().map(|&(slot, _)| slot as usize + 1).max() else { return };
@@ -113,6 +128,11 @@ impl Store {
             data,
             slots.iter().map(|&slot| if slot == NONE { Mark::Null } else { stored.mark(slot) }).collect(),
         )
+    }
+
+    /// The cells of an int column, by slot.
+    pub(super) fn ints(&self, column: usize) -> &[i64] {
+        if let Cells::Int(cells) = &self.columns[column].cells { cells } else { &[] }
     }
 
     pub fn gather_all(&self, slots: &[u32]) -> impl Iterator<Item = Column> {
