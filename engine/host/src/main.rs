@@ -1,27 +1,31 @@
 //! The command `rillway`: runs a pipeline's script in QuickJS, and its plans on worker threads.
 
 mod adapter;
+mod allocator;
 mod bell;
 mod checkpoint;
 mod clock;
+mod cluster;
 #[cfg(feature = "components")]
 mod components;
 mod connectors;
 mod disk_cache;
 mod http;
 mod interrupt;
+mod monitor;
 mod pool;
 mod script;
 mod threads;
 mod workers;
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 const MAX_THREADS: u16 = 256;
 
@@ -29,6 +33,7 @@ const EXAMPLES: &str = "\
 Examples:
   rillway run pipeline.js
   rillway run pipeline.js --threads 2 -- orders/ totals.csv
+  rillway run pipeline.js --processes 2
   rillway explain pipeline.js
   rillway udf new geo && rillway udf build geo
 
@@ -67,6 +72,12 @@ struct Pipeline {
     /// How many worker threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
     threads: Option<u16>,
+    /// Serve Prometheus metrics at /metrics, on loopback unless an address is given
+    #[cfg(feature = "http")]
+    #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = monitor::metrics::address)]
+    metrics: Option<std::net::SocketAddr>,
+    #[command(flatten)]
+    cluster: cluster::Options,
     /// What the script finds in rw.args
     #[arg(last = true)]
     args: Vec<String>,
@@ -82,6 +93,25 @@ fn main() -> ExitCode {
             return if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         }
     };
-    let threads = pipeline.threads.map_or_else(|| workers::cores().min(MAX_THREADS.into()), usize::from);
-    script::run(script::Launch { path: pipeline.script, args: pipeline.args, threads, explain })
+    #[cfg(feature = "http")]
+    let _metrics = match pipeline.metrics.map(monitor::metrics::serve).transpose() {
+        Ok(route) => route,
+        Err(error) => {
+            eprintln!("error: --metrics: {error}");
+            return ExitCode::from(2);
+        }
+    };
+    let threads = pipeline.threads.map_or_else(
+        || (workers::cores() / pipeline.cluster.neighbours()).clamp(1, MAX_THREADS.into()),
+        usize::from,
+    );
+    // A script that cannot be read is reported as it is for one process.
+    let cluster = match std::fs::read(&pipeline.script).ok().filter(|_| !explain) {
+        Some(source) => match pipeline.cluster.take_part(&pipeline.script, source, threads) {
+            ControlFlow::Continue(cluster) => cluster,
+            ControlFlow::Break(code) => return code,
+        },
+        None => None,
+    };
+    script::run(script::Launch { path: pipeline.script, args: pipeline.args, threads, cluster, explain })
 }

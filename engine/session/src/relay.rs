@@ -4,7 +4,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use rillway_core::{CallAnswer, CallRequest};
-use rillway_data::Error;
+use rillway_data::{Error, Result};
 
 use crate::link::Link;
 
@@ -17,8 +17,10 @@ impl Relay {
         self.0.fail(error);
     }
 
-    pub fn failure(&self) -> Option<Error> {
-        self.0.lock().failure.clone()
+    /// How the run has ended, once it has failed or all its workers are done.
+    pub fn outcome(&self) -> Option<Result<()>> {
+        let shared = self.0.lock();
+        shared.failure.clone().map(Err).or((shared.running == 0).then_some(Ok(())))
     }
 
     /// The calls that workers have made, where there is no script to take them.
@@ -32,9 +34,11 @@ impl Relay {
         self.0.wake_script();
     }
 
-    /// The script's answers for a worker in another process.
-    pub fn take_answers(&self, worker: usize) -> Vec<CallAnswer> {
-        take(&mut self.0.lock().answers[worker])
+    /// The script's answers for the workers from `first` on, which are in other processes.
+    pub fn take_answers(&self, first: usize) -> Vec<(usize, CallAnswer)> {
+        let mut shared = self.0.lock();
+        let queues = shared.answers.iter_mut().enumerate().skip(first);
+        queues.flat_map(|(worker, answers)| answers.drain(..).map(move |answer| (worker, answer))).collect()
     }
 
     pub fn answer(&self, worker: usize, answer: CallAnswer) {
@@ -42,7 +46,7 @@ impl Relay {
         self.0.wake_workers();
     }
 
-    /// That many workers in other processes have ended well.
+    /// That many workers in other processes are no longer waited for.
     pub fn dismiss(&self, workers: usize) {
         self.0.lock().running -= workers;
         self.0.wake_script();

@@ -105,6 +105,8 @@ impl Keeper for WorkerKeeper {
     fn published(&mut self, closing: bool) {
         if let Some(schedule) = &mut self.schedule {
             schedule.has_news |= !closing || schedule.outputs.iter().any(OpenOutput::is_held_back);
+            // Only a whole save shows that the buffers are empty.
+            schedule.wants_whole |= closing;
         }
     }
 

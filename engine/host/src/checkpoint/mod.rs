@@ -133,7 +133,7 @@ impl Recovered {
         };
         let shares = parts::start_writing(store.clone(), workers, report)?;
         let setups = keeper::setups(saves, manifest.past.last_epoch, &shares, Some(schedule), workers);
-        let past = manifest.past.clone();
+        let (path, past) = (store.location.clone(), manifest.past.clone());
         let mut committer = Committer { store, lock, manifest, outputs: synced, processes };
         let thread = threads::spawn("checkpoint commits", move || {
             let done = |wants_whole| committed.send(wants_whole).into_iter().for_each(|()| wake());
@@ -143,12 +143,13 @@ impl Recovered {
                 noted.iter().find(|note| matches!(note, Note::Close));
             }
         })?;
-        Ok((Checkpoints { past, receipts: Receipts(notes), thread: Some(thread) }, setups))
+        Ok((Checkpoints { path, past, receipts: Receipts(notes), thread: Some(thread) }, setups))
     }
 }
 
 /// Dropping it waits for a manifest that is being written, and releases the lock.
 pub struct Checkpoints {
+    pub path: String,
     /// What the run resumed from.
     pub past: Past,
     pub receipts: Receipts,

@@ -95,6 +95,15 @@ impl Component {
         Ok(Component { template, digest, functions, idle: Mutex::new(vec![first]) })
     }
 
+    /// One of its functions, for workers to call.
+    pub fn local(self: &Arc<Self>, index: usize) -> crate::workers::Local {
+        let component = self.clone();
+        Arc::new(move |function, request, abandoned| {
+            let (types, returns) = (&function.arguments, &function.returns);
+            component.call(index, &Rows { arguments: &request.arguments, types, returns, count: request.rows }, abandoned)
+        })
+    }
+
     /// Gives up on the remaining rows once `abandoned` is set.
     pub fn call(&self, index: usize, rows: &Rows, abandoned: &AtomicBool) -> Outcome {
         let function = &self.functions[index];

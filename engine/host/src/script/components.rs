@@ -1,6 +1,7 @@
 //! Components as the script sees them. Calls with a policy come through here; the rest stay on the workers.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -12,24 +13,25 @@ use rquickjs::{Ctx, IntoJs, Object, Result};
 
 use super::convert::Plain;
 use super::{Host, OrThrow, provide};
+use crate::cluster::{ComponentSource, SentComponent};
 use crate::components::{Component, Rows};
 use crate::workers::Local;
 
 #[derive(Default)]
-pub struct Components(RefCell<Vec<Arc<Component>>>);
+pub struct Components(RefCell<Vec<(Arc<Component>, ComponentSource)>>);
 
 impl Components {
-    /// A component's function, for workers to call.
-    pub fn local(&self, component: usize, index: usize) -> Local {
-        let component = self.0.borrow()[component].clone();
-        Arc::new(move |function, request, abandoned| {
-            let (types, returns) = (&function.arguments, &function.returns);
-            component.call(
-                index,
-                &Rows { arguments: &request.arguments, types, returns, count: request.rows },
-                abandoned,
-            )
-        })
+    /// For workers here and in other processes. `used` has the numbers of a function in the script, of its
+    /// component, and of its place there.
+    pub fn for_workers(&self, used: &[Vec<usize>]) -> (BTreeMap<i64, Local>, Vec<SentComponent>) {
+        let (mut locals, mut sent) = (BTreeMap::new(), Vec::new());
+        for (number, (component, source)) in self.0.borrow().iter().enumerate() {
+            let functions: Vec<_> =
+                used.iter().filter(|used| used[1] == number).map(|used| (used[0] as i64, used[2])).collect();
+            locals.extend(functions.iter().map(|&(function, index)| (function, component.local(index))));
+            sent.extend((!functions.is_empty()).then(|| SentComponent { source: source.clone(), functions }));
+        }
+        (locals, sent)
     }
 }
 
@@ -41,9 +43,10 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
         move |ctx: Ctx<'js>, location: String, Plain(options)| -> Result<Plain> {
             let (bytes, sandbox) =
                 (read(&location).or_throw(&ctx)?, Sandbox::parse(&options).or_throw(&ctx)?);
+            let source = (bytes.as_slice().into(), options);
             let component = Arc::new(Component::load(bytes, sandbox).or_throw(&ctx)?);
             let mut loaded = host.components.0.borrow_mut();
-            loaded.push(component.clone());
+            loaded.push((component.clone(), source));
             Ok(Plain(Value::object([
                 ("number", Value::Int(loaded.len() as i64 - 1)),
                 ("digest", component.digest.into()),
@@ -59,7 +62,7 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
         native,
         "callComponent",
         move |ctx: Ctx<'js>, component: usize, index, count, Plain(columns), at_once: bool| {
-            let component = host.components.0.borrow()[component].clone();
+            let component = host.components.0.borrow()[component].0.clone();
             let call = move || Plain(call_on_plain(&component, index, count, &columns));
             if at_once {
                 call().into_js(&ctx)

@@ -20,6 +20,7 @@ use modules::Modules;
 use rquickjs::{Context, Ctx, Function, Module, Object, Runtime};
 
 use crate::bell::Bell;
+use crate::cluster::Cluster;
 use crate::interrupt;
 
 /// The script's own recursion ends with a RangeError here, which leaves Rust the rest of the stack.
@@ -35,6 +36,7 @@ pub struct Launch {
     pub path: PathBuf,
     pub args: Vec<String>,
     pub threads: usize,
+pub cluster: Option<Arc<Cluster>>,
     /// Print each run's plan instead of running it.
     pub explain: bool,
 }
@@ -104,6 +106,7 @@ fn execute(launch: Launch) -> rquickjs::Result<()> {
             }
         };
         host.runs.close_all();
+host.launch.cluster.iter().for_each(|cluster| cluster.leave(code));
         process::exit(code)
     })
 }

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use rillway_core::{Function, Plan, Settings};
+use rillway_core::{Plan, Settings};
 use rillway_data::Value;
-use rillway_session::functions::{self, Functions, Store};
+use rillway_session::functions::{Functions, Store};
 use rillway_session::{Prepared, Session, Wake};
 use rquickjs::{Ctx, Object, Result};
 
@@ -17,9 +17,11 @@ use super::event_loop::Poll;
 use super::{Host, OrThrow, provide};
 use crate::adapter::{Adapted, Adapter};
 use crate::checkpoint::{Checkpoints, Persistence, Ports};
+use crate::cluster::{Led, Order, Placement, SentComponent};
 use crate::connectors::Native;
 use crate::disk_cache::DiskStore;
-use crate::workers::{self, Bells, Local};
+use crate::monitor::Monitor;
+use crate::workers::{self, Bells, Crew, Local};
 use crate::{clock, interrupt};
 
 struct Run {
@@ -29,13 +31,19 @@ struct Run {
     /// A connector with a thread of its own keeps a copy.
     wake_for_connectors: Arc<dyn Fn() + Send + Sync>,
     checkpoints: Option<Checkpoints>,
+    led: Option<Led>,
     stopped: bool,
     done: bool,
     _open: interrupt::Guard,
+    _monitor: Monitor,
 }
 
 impl Run {
-    fn start(host: &Host, program: &Value, local: &BTreeMap<i64, Local>) -> rillway_data::Result<Run> {
+    fn start(
+        host: &Host,
+        program: &Value,
+        (local, components): (BTreeMap<i64, Local>, Vec<SentComponent>),
+    ) -> rillway_data::Result<Run> {
         let open = interrupt::Guard::new();
         if interrupt::exit_code().is_some() {
             rillway_data::bail!("no run can start, as the process was asked to stop");
@@ -46,32 +54,49 @@ impl Run {
         let persistence = Persistence::of(program)?;
         let durable =
             persistence.as_ref().filter(|given| given.saves_state).map(|given| (given, Ports::default()));
+        let placement = Placement::first(host.launch.threads);
         let prepared = prepare(
             host,
             program,
             &Native::new(wake_for_connectors.clone()),
             durable.as_ref().map(|(_, ports)| ports),
+            &placement,
         )?;
         let recovered =
             durable.map(|(given, ports)| given.recover(prepared.plan().outline(), ports)).transpose()?;
         let disk = persistence.filter(Persistence::is_folder).map(|given| disk_store(host, &given));
         let functions = Functions::new(fastrand::u64(..), disk);
-        let on_workers = |function: &Function| {
-            let local = local.get(&function.id).filter(|_| functions::is_direct(&function.options))?;
-            Some((function.clone(), local.clone()))
-        };
-        let locals = prepared.plan().functions().iter().map(on_workers).collect();
-        let relay = prepared.relay();
-        let (session, seats) = prepared.open(functions, bells.clone())?;
-        let saving = recovered.map(|state| state.start(1, seats.len(), relay, wake_for_connectors.clone()));
+        let (plan, relay) = (prepared.plan().clone(), prepared.relay());
+        let (session, mut seats) = prepared.open(functions, bells.clone())?;
+        // A run that goes step by step has one worker.
+        let cluster = host.launch.cluster.as_ref().filter(|_| seats.len() > 1);
+        seats.truncate(host.launch.threads);
+        let processes = cluster.map_or(1, |cluster| cluster.processes());
+        let saving = recovered
+            .map(|state| state.start(processes, seats.len(), relay.clone(), wake_for_connectors.clone()));
         let (checkpoints, setups) = saving.transpose()?.unzip();
-        let threads = workers::start(seats, &bells, &locals, setups.unwrap_or_default())?;
+        let order = Order {
+            program,
+            plan: &plan,
+            placement: &placement,
+            components,
+            checkpoints: checkpoints.as_ref(),
+            relay,
+            bells: &bells,
+        };
+        let (led, crew) = cluster.map(|cluster| cluster.lead(order)).transpose()?.unzip();
+        let crew = crew.unwrap_or_else(|| Crew::alone(seats.len()));
+        let threads =
+            workers::start(seats, &bells, &workers::locals(&plan, &local), crew, setups.unwrap_or_default())?;
+        let woken = bells.clone();
         Ok(Run {
+            _monitor: Monitor::start(bells.gauges.clone(), move || woken.workers()),
             session,
             threads,
             bells,
             wake_for_connectors,
             checkpoints,
+            led,
             stopped: false,
             done: false,
             _open: open,
@@ -94,7 +119,7 @@ impl Run {
     /// After a good end the workers free their state unwatched. After a bad one they must first take back
     /// what they have written of the last epoch.
     fn close(self) {
-        drop(self.session);
+        drop((self.session, self.led));
         self.bells.abandon();
         if !self.done {
             self.threads.into_iter().for_each(|thread| drop(thread.join()));
@@ -103,15 +128,18 @@ impl Run {
     }
 }
 
-/// Plans a run whose connectors, if it saves its state, go through `ports`.
+/// Plans a run whose connectors, if it saves its state, go through `ports`, and in a cluster through `placement`.
 fn prepare(
     host: &Host,
     program: &Value,
     native: &Native,
     ports: Option<&Ports>,
+    placement: &Placement,
 ) -> rillway_data::Result<Prepared> {
-    Prepared::planned_by(program, native, host.launch.threads, |connectors, settings| {
-        let adapters = ports.iter().map(|ports| *ports as &dyn Adapter).collect();
+    let processes = host.launch.cluster.as_ref().map_or(1, |cluster| cluster.processes());
+    Prepared::planned_by(program, native, processes * host.launch.threads, |connectors, settings| {
+        let adapters = [ports.map(|ports| ports as &dyn Adapter), (processes > 1).then_some(placement)];
+        let adapters = adapters.into_iter().flatten().collect();
         Plan::build(
             program,
             &Adapted { connectors, adapters },
@@ -135,7 +163,9 @@ pub struct Runs {
 impl Runs {
     /// Whether only the script can make any of them go on.
     pub fn are_asleep(&self) -> bool {
-        let asleep = |run: &Run| Arc::strong_count(&run.wake_for_connectors) == 1 && run.bells.all_asleep();
+        let asleep = |run: &Run| {
+            run.led.is_none() && Arc::strong_count(&run.wake_for_connectors) == 1 && run.bells.all_asleep()
+        };
         self.open.borrow().values().all(asleep)
     }
 
@@ -155,15 +185,12 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
         native,
         "start",
         move |ctx: Ctx<'js>, Plain(program), of_components: Vec<Vec<usize>>| -> Result<u32> {
-            let local = of_components.iter().filter_map(|numbers| match numbers[..] {
-                #[cfg(feature = "components")]
-                [function, component, index] => {
-                    Some((function as i64, host.components.local(component, index)))
-                }
-                _ => None,
-            });
+            #[cfg(feature = "components")]
+            let components = host.components.for_workers(&of_components);
+            #[cfg(not(feature = "components"))]
+            let (components, _) = (Default::default(), of_components);
             let id = host.runs.started.replace(host.runs.started.get().wrapping_add(1));
-            let run = Run::start(&host, &program, &local.collect()).or_throw(&ctx)?;
+            let run = Run::start(&host, &program, components).or_throw(&ctx)?;
             host.runs.open.borrow_mut().insert(id, run);
             Ok(id)
         },

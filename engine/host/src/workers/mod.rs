@@ -2,18 +2,22 @@
 
 mod mesh;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::thread::{self, JoinHandle};
 
+pub use mesh::Crew;
 use mesh::TimelyMesh;
-use rillway_core::{CallAnswer, CallRequest, Function, Mesh, Runner, Step};
+use rillway_core::{CallAnswer, CallRequest, Function, Plan, Runner, Step};
 use rillway_data::Result;
-use rillway_session::functions::Outcome;
+use rillway_session::functions::{self, Outcome};
 use rillway_session::{Seat, Wake, Worker};
+use timely_communication::AllocatorBuilder;
 
 use crate::bell::{Bell, Linger};
 use crate::clock;
+use crate::monitor::Gauge;
 use crate::threads::STACK_BYTES;
 
 /// What a worker does with its runner before the first step.
@@ -25,6 +29,15 @@ pub type Local = Arc<dyn Fn(&Function, &CallRequest, &AtomicBool) -> Outcome + S
 /// For each of a plan's functions, how to call it if the script is not needed for that.
 pub type Locals = Arc<[Option<(Function, Local)>]>;
 
+/// Of the functions in `local`, by the script's numbers, those whose options leave the script nothing to do.
+pub fn locals(plan: &Plan, local: &BTreeMap<i64, Local>) -> Locals {
+    let on_workers = |function: &Function| {
+        let local = local.get(&function.id).filter(|_| functions::is_direct(&function.options))?;
+        Some((function.clone(), local.clone()))
+    };
+    plan.functions().iter().map(on_workers).collect()
+}
+
 pub fn cores() -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     *CORES
@@ -35,11 +48,28 @@ pub struct Bells {
     script: Arc<Bell>,
     workers: Arc<[Bell]>,
     abandoned: AtomicBool,
+    forward: OnceLock<Box<dyn Fn() + Send + Sync>>,
+    pub gauges: Arc<[Gauge]>,
 }
 
 impl Bells {
     pub fn new(script: Arc<Bell>, workers: usize) -> Self {
-        Self { script, workers: (0..workers).map(|_| Bell::default()).collect(), abandoned: false.into() }
+        Self {
+            script,
+            workers: (0..workers).map(|_| Bell::default()).collect(),
+            abandoned: false.into(),
+            forward: OnceLock::new(),
+            gauges: (0..workers).map(|_| Gauge::new()).collect(),
+        }
+    }
+
+    /// Also calls `wake` at each ring, for the thread that stands in for those in other processes.
+    pub fn forward(&self, wake: impl Fn() + Send + Sync + 'static) {
+        self.forward.get_or_init(|| Box::new(wake));
+    }
+
+    pub fn ring_workers(&self) {
+        self.workers.iter().for_each(Bell::ring);
     }
 
     /// Says that nobody needs the results of the calls in progress.
@@ -57,10 +87,12 @@ impl Bells {
 impl Wake for Bells {
     fn script(&self) {
         self.script.ring();
+        self.forward.get().inspect(|wake| wake());
     }
 
     fn workers(&self) {
-        self.workers.iter().for_each(Bell::ring);
+        self.ring_workers();
+        self.forward.get().inspect(|wake| wake());
     }
 }
 
@@ -69,33 +101,43 @@ pub fn start(
     seats: Vec<Seat>,
     bells: &Arc<Bells>,
     locals: &Locals,
+    Crew { seed, first, builders }: Crew,
     setups: Vec<Setup>,
 ) -> Result<Vec<JoinHandle<()>>> {
     let mut setups = setups.into_iter();
-    let (workers, seed) = (seats.len(), fastrand::u64(..));
-    let linger = if workers <= cores() { Linger::Spin } else { Linger::Yield };
+    let workers = seats.len();
+    // The threads that carry rows between processes need the cores too.
+    let is_alone = matches!(builders[..], [AllocatorBuilder::Process(_), ..]);
+    let linger = if is_alone && workers <= cores() { Linger::Spin } else { Linger::Yield };
     let start = |(index, (seat, builder)): (usize, (Seat, _))| {
         let (bells, locals, setup) = (bells.clone(), locals.clone(), setups.next());
         let thread = thread::Builder::new().name(format!("worker {index}")).stack_size(STACK_BYTES);
         let spawned = thread.spawn(move || {
             let bell = &bells.workers[index];
             bell.claim();
-            let mesh = (workers > 1)
-                .then(|| Box::new(TimelyMesh::new(builder, bells.workers.clone())) as Box<dyn Mesh>);
+            let mesh = TimelyMesh::connect(builder, bells.workers.clone(), first);
             let mut worker = seat.start(seed, mesh);
             setup.into_iter().for_each(|setup| setup(worker.runner()));
-            work(worker, bell, linger, &locals, &bells.abandoned);
+            work(worker, bell, linger, &locals, &bells.abandoned, &bells.gauges[index]);
         });
         spawned.map_err(|error| format!("cannot start {workers} worker threads: {error}").into())
     };
-    seats.into_iter().zip(mesh::builders(workers)).enumerate().map(start).collect()
+    seats.into_iter().zip(builders).enumerate().map(start).collect()
 }
 
-fn work(mut worker: Worker, bell: &Bell, when_busy: Linger, locals: &Locals, abandoned: &AtomicBool) {
+fn work(
+    mut worker: Worker,
+    bell: &Bell,
+    when_busy: Linger,
+    locals: &Locals,
+    abandoned: &AtomicBool,
+    gauge: &Gauge,
+) {
     let mut linger = when_busy;
     loop {
         let seen = bell.rings();
         let step = worker.step(clock::now());
+        gauge.after_step(&mut worker, step);
         for call in worker.take_calls() {
             let Some((function, local)) = &locals[call.function] else {
                 worker.ask_script(call);
