@@ -208,7 +208,13 @@ impl Context<'_> {
     /// Reports that a row failed, or with a negative diff that a failed row has gone.
     pub fn fail_row(&mut self, message: String, row: Value, diff: Diff) {
         let incident = Incident { site: self.node().site.clone(), message, row };
-        self.shared.incidents.fail(self.node, self.shared.moment.iteration, incident, diff);
+        let (node, nodes) = (self.node(), &self.shared.plan.nodes);
+        // A bad record is never taken back, nor is a row that only insertions have made.
+        if !node.inputs().all(|input| nodes[input].facts.insert_only) || node.keys.is_some() {
+            self.shared.incidents.fail(self.node, self.shared.moment.iteration, incident, diff);
+        } else if let Err(error) = self.shared.incidents.fail_for_good(self.node, incident, diff) {
+            self.abort(error);
+        }
     }
 
     /// Counts a row as dropped for being late. `describe` gives the message and the row.

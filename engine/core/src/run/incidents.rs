@@ -32,16 +32,20 @@ impl Incident {
 pub(crate) struct Report {
     /// By node and iteration first, so that the first cause sorts before what followed from it.
     errors: BTreeMap<(usize, u32, Incident), Diff>,
+    /// Failures that nothing can take back are only counted, beyond the first.
+    has_lasting_error: bool,
+    further_errors: i64,
     late_rows: i64,
     first_late: Option<Incident>,
 }
 
 wire!(struct Incident { site, message, row });
-wire!(struct Report { errors, late_rows, first_late });
+wire!(struct Report { errors, has_lasting_error, further_errors, late_rows, first_late });
 
 impl Report {
     pub fn absorb(&mut self, other: Report) {
         other.errors.into_iter().for_each(|(key, diff)| *self.errors.entry(key).or_default() += diff);
+        self.further_errors += other.further_errors;
         self.late_rows += other.late_rows;
         self.first_late = self.first_late.take().into_iter().chain(other.first_late).min();
     }
@@ -70,6 +74,22 @@ impl Incidents {
         // A run from scratch would stop in that iteration, even if a later one mends the row.
         let iteration = if self.stops_on_error { iteration } else { 0 };
         *self.report.get_or_insert_default().errors.entry((node, iteration, incident)).or_default() += diff;
+    }
+
+    /// A failure that no later row of the epoch can take back. It stops the run at once, or is counted.
+    pub fn fail_for_good(&mut self, node: usize, incident: Incident, copies: Diff) -> Result<()> {
+        match &mut self.report {
+            _ if self.stops_on_error => return Err(incident.to_error()),
+            Some(report) if report.has_lasting_error => {
+                report.further_errors += copies;
+                self.logs[0].iter_mut().for_each(|log| log.push((incident.clone(), copies)));
+            }
+            _ => {
+                self.fail(node, 0, incident, copies);
+                self.report.get_or_insert_default().has_lasting_error = true;
+            }
+        }
+        Ok(())
     }
 
     /// Counts a late row, and describes it only if someone will read that.
@@ -102,6 +122,7 @@ impl Incidents {
             }
             self.errors += count;
         }
+        self.errors += report.further_errors;
         if let Some(first) = report.first_late.as_ref().filter(|_| self.late_rows == 0) {
             self.warnings.push(format!("{}; rw.lateRows() lists every late row", first.to_error()));
         }

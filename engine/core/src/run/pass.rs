@@ -99,8 +99,7 @@ impl Runner {
         let mut rejects = Vec::new();
         let batch =
             source.reader.read(&mut rejects).map_err(|error| error.at(&self.shared.plan.nodes[node].site))?;
-        // A bad record is never taken back, so there is no need to read on.
-        let more = batch.is_some() && (rejects.is_empty() || !self.shared.plan.stops_on_error);
+        let more = batch.is_some();
         visit(&mut self.stations[node..], node, &mut self.shared, |_, cx| {
             rejects.into_iter().for_each(|reject| cx.fail_row(reject.message, reject.record.into(), 1));
             batch.into_iter().for_each(|batch| cx.emit(batch));

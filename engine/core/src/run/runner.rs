@@ -74,6 +74,8 @@ pub struct Runner {
     /// This worker's last vote, without the clock, if that left the run idle.
     idle_vote: Option<[i64; 4]>,
     has_half_steps: bool,
+    wants_to_stop: bool,
+    /// Only once all workers know, or an epoch would lack the rows of those that did.
     is_stopping: bool,
     phase: Phase,
 }
@@ -124,6 +126,7 @@ impl Runner {
             seed,
             unfinished: Vec::new(),
             has_half_steps: nodes.iter().any(|node| node.op.starts_half_steps()),
+            wants_to_stop: false,
             is_stopping: false,
             keeper: None,
             checkpoint_by: None,
@@ -219,7 +222,7 @@ impl Runner {
 
     /// Treats the inputs as ended after the current epoch. It is enough to tell one worker.
     pub fn stop(&mut self) {
-        self.is_stopping = true;
+        self.wants_to_stop = true;
     }
 
     /// Only the first worker has any.
@@ -259,7 +262,7 @@ impl Runner {
         if wish == Wish::End as i64 && earliest == i64::MIN && holds_rows() {
             wish = Wish::Close as i64;
         }
-        Ok(Word { numbers: [earliest, wish, now, self.is_stopping.into(), urge], report: None })
+        Ok(Word { numbers: [earliest, wish, now, self.wants_to_stop.into(), urge], report: None })
     }
 
     /// Acts on the vote: starts an epoch, or says why there is none.
