@@ -8,7 +8,13 @@ import { build } from "esbuild";
 
 const [glue, site] = process.argv.slice(2);
 const here = (/** @type {string} */ path) => fileURLToPath(new URL(path, import.meta.url));
-const common = /** @type {const} */ ({ absWorkingDir: here("."), bundle: true, format: "esm", minify: true, logLevel: "warning" });
+const common = /** @type {const} */ ({
+  absWorkingDir: here("."),
+  bundle: true,
+  format: "esm",
+  minify: true,
+  logLevel: "warning",
+});
 
 /** The worker is loaded from a blob. Under this name the package tells its own stack frames from the cells'. */
 const WORKER_URL = "file:///rillway/src/browser.js";
@@ -28,7 +34,10 @@ await cp(here("site"), site, { recursive: true });
 await Promise.all([
   build({
     ...common,
-    stdin: { contents: `import start from ${JSON.stringify(glue)}; start({ module_or_path: "page.wasm" });`, resolveDir: here(".") },
+    stdin: {
+      contents: `import start from ${JSON.stringify(glue)}; start({ module_or_path: "page.wasm" });`,
+      resolveDir: here("."),
+    },
     alias: { "rillway-editor": "./js/editor/index.js" },
     outfile: join(site, "page.js"),
   }),
@@ -40,7 +49,9 @@ await Promise.all([
     footer: { js: `//# sourceURL=${WORKER_URL}` },
     outfile: join(site, "worker.js"),
   }),
-  cp(here("../wasm/package/engine/jco"), join(site, "engine/jco"), { recursive: true, filter: (path) => !/\.[jt]s$/.test(path) }),
-  cp(here("../wasm/package/engine/zones.json"), join(site, "engine/zones.json")),
+  cp(here("../wasm/package/engine/jco"), join(site, "engine/jco"), {
+    recursive: true,
+    filter: (path) => !/\.[jt]s$/.test(path),
+  }),
   copyGuides(),
 ]);

@@ -7,7 +7,7 @@ import { generate } from "./generate.js";
 // You say once what a result should be, and Rillway keeps it right while the data changes. This café takes an order
 // every second. The takings are not added up again each time: each order touches just one row.
 
-// %% rows chart
+// %% chart
 const orders = generate(
   { rate: 1, disorder: 10,
     schema: { t: "float", drink: "string" } },
@@ -31,9 +31,9 @@ const takings = orders
   .groupBy("drink")
   .reduce((r) => ({ drink: r.drink, euros: sum(r.price) }));
 
-await menu.print();
 await takings.print();
 await takings.printUpdates();
+await menu.print();
 
 // %% markdown
 // ## A change is a retraction and an insertion

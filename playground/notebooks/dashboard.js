@@ -37,7 +37,8 @@ await latency.print();
 await requests.print();
 
 // %% markdown
-// > **Try it.** Push **Rate** to 100k a second. The page stays as quick as before, and the cutoff keeps the state small.
+// > **Try it.** Push **Rate** to 100k a second. The page stays quick, and the cutoff keeps `latency` from
+// > holding more than a few seconds of requests.
 //
 // ## Alerts that clear themselves
 //
@@ -53,8 +54,12 @@ const budgets = rw.tableFromMarkdown(
   { primaryKey: ["service"] },
 );
 const alerts = latency
-  .topK(1, { by: "second", descending: true, instance: "service" })
-  .join(budgets, "service")
+  .topK(1, {
+    by: "second",
+    descending: true,
+    instance: "service",
+  })
+  .join(budgets, "service", { id: "right" })
   .filter((now, b) => now.meanMs.gt(b.limitMs))
   .select((now, b) => ({ ...b, meanMs: now.meanMs }));
 

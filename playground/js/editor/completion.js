@@ -43,7 +43,8 @@ function columns(statement) {
   const found = new Map();
   for (const table of notebook.tables) {
     const boost = table.name !== null && mentioned.has(table.name) ? 50 : 0;
-    for (const { name, type } of table.columns) if (boost || !found.has(name)) found.set(name, { label: name, detail: type, boost });
+    for (const { name, type } of table.columns)
+      if (boost || !found.has(name)) found.set(name, { label: name, detail: type, boost });
   }
   return [...found.values()];
 }
@@ -58,7 +59,8 @@ function membersAfter(before) {
   if (owner) return plain(words.expression, "expression");
   if (notebook.tables.some((table) => table.name === name)) return plain(words.table, "table");
   const parameters = [...statement.matchAll(/\(?([\w$, ]{1,80})\)?\s*=>/g)].flatMap(([, list]) => list.split(/[, ]+/));
-  if (name !== "" && parameters.includes(name)) return [...columns(statement), { label: "$id", detail: "pointer", boost: -1 }];
+  if (name !== "" && parameters.includes(name))
+    return [...columns(statement), { label: "$id", detail: "pointer", boost: -1 }];
   const isInCallback = statement.split("(").length > statement.split(")").length;
   return isInCallback ? plain(words.expression, "expression") : plain(words.table, "table");
 }
@@ -71,7 +73,8 @@ export function complete({ state, pos, explicit }) {
   const line = before.slice(before.lastIndexOf("\n") + 1);
   const offer = (/** @type {Completion[]} */ options) => ({ from: pos - word.length, options, validFor: /^[\w$]*$/ });
   if (line.includes("//") || before.split("`").length % 2 === 0 || /(^|\W)\d+\.$/.test(line)) return null;
-  if (line.split('"').length % 2 === 0) return line.endsWith('"') ? offer(columns(before.slice(before.lastIndexOf(";") + 1))) : null;
+  if (line.split('"').length % 2 === 0)
+    return line.endsWith('"') ? offer(columns(before.slice(before.lastIndexOf(";") + 1))) : null;
   if (/[^.]\.$/.test(before)) return offer(membersAfter(before.slice(0, -1)));
   return word.length > 1 || explicit ? offer(plain(["rw", "generate", ...notebook.variables])) : null;
 }

@@ -11,14 +11,17 @@ class Chip extends WidgetType {
   }
 
   toDOM() {
-    return Object.assign(document.createElement("span"), { className: "chip", textContent: `${Math.ceil(this.bytes / 1024)} KiB` });
+    return Object.assign(document.createElement("span"), {
+      className: "chip",
+      textContent: `${Math.ceil(this.bytes / 1024)} KiB`,
+    });
   }
 }
 
 /** @param {import("@codemirror/state").Text} doc */
 function chipsIn(doc) {
-  const chips = [...doc.toString().matchAll(/(?<=data:)application\/wasm;base64,[\w+/=]+/g)].map(({ index, 0: { length } }) =>
-    Decoration.replace({ widget: new Chip(length * 0.75) }).range(index, index + length),
+  const chips = [...doc.toString().matchAll(/(?<=data:)application\/wasm;base64,[\w+/=]+/g)].map(
+    ({ index, 0: { length } }) => Decoration.replace({ widget: new Chip(length * 0.75) }).range(index, index + length),
   );
   return Decoration.set(chips);
 }
@@ -26,5 +29,8 @@ function chipsIn(doc) {
 export const foldedData = StateField.define({
   create: (state) => chipsIn(state.doc),
   update: (chips, change) => (change.docChanged ? chipsIn(change.newDoc) : chips),
-  provide: (field) => [EditorView.decorations.from(field), EditorView.atomicRanges.of((view) => view.state.field(field))],
+  provide: (field) => [
+    EditorView.decorations.from(field),
+    EditorView.atomicRanges.of((view) => view.state.field(field)),
+  ],
 });

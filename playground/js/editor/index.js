@@ -45,7 +45,10 @@ export class Editor {
   constructor(parent, text, isCode, onChange, onSubmit) {
     const run = () => (onSubmit(), true);
     const extensions = [
-      keymap.of([{ key: "Shift-Enter", run }, { key: "Mod-Enter", run }]),
+      keymap.of([
+        { key: "Shift-Enter", run },
+        { key: "Mod-Enter", run },
+      ]),
       isCode ? code : EditorView.lineWrapping,
       history(),
       keymap.of([...defaultKeymap, ...historyKeymap]),

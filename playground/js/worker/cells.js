@@ -41,7 +41,7 @@ const noted =
   (make) =>
   (...args) => {
     const table = make(...args);
-    return running()?.admit(table) ?? table;
+    return running()?.admit(table, typeof Object(args[0]).next === "function") ?? table;
   };
 
 const given = {
@@ -73,6 +73,9 @@ export class Evaluation {
   variables = {};
   /** @type {Problem | null} */
   problem = null;
+  #isSingleUse = false;
+  /** What it logged by itself, before any run called its functions. @type {string[] | undefined} */
+  #ownLog;
   #owners;
   #workbook;
 
@@ -95,7 +98,11 @@ export class Evaluation {
 
   /** @type {(cell: Cell, owners: Map<string, Evaluation>) => boolean} */
   isCurrent(cell, owners) {
-    return cell.source === this.cell.source && [...this.mentions].every((name) => owners.get(name) === this.#owners.get(name));
+    return (
+      !this.#isSingleUse &&
+      cell.source === this.cell.source &&
+      [...this.mentions].every((name) => owners.get(name) === this.#owners.get(name))
+    );
   }
 
   /** @returns {[string, Table][]} */
@@ -103,31 +110,50 @@ export class Evaluation {
     return Object.entries(this.variables).flatMap(([name, value]) => (rw.isTable(value) ? [[name, value]] : []));
   }
 
+  /** All that it named or printed. */
+  get tables() {
+    return this.problem ? [] : [...this.named.map(([, table]) => table), ...this.printed.map(({ table }) => table)];
+  }
+
+  resetLog() {
+    this.log = this.#ownLog ??= this.log;
+  }
+
   /** What it printed, or else the last table that it named. */
   get shown() {
     if (this.problem) return [];
-    return this.printed.length > 0 ? this.printed : this.named.slice(-1).map(([, table]) => ({ table, updates: false }));
+    return this.printed.length > 0
+      ? this.printed
+      : this.named.slice(-1).map(([, table]) => ({ table, updates: false }));
   }
 
-  /** @param {Table} table */
-  admit(table) {
+  /** @param {Table} table @param {boolean} readsOnce whether it comes from an iterator, which one run uses up */
+  admit(table, readsOnce) {
+    this.#isSingleUse ||= readsOnce;
     this.inputs.push(table);
     return this.#workbook.replaceInput?.(this.cell.id, this.inputs.length - 1) ?? table;
   }
 
   /** @param {Map<string, Evaluation>} owners */
   async #run(owners) {
-    const { declares, mentions } = analyse(this.cell.source);
+    const { declares, lines, mentions } = analyse(this.cell.source);
     this.mentions = mentions;
     this.#owners = new Map([...owners].filter(([name]) => mentions.has(name)));
     const taken = declares.find((name) => owners.has(name) || GIVEN_NAMES.includes(name));
-    if (taken) throw new Error(`the name ${taken} is taken: the cells of a notebook are one module`);
+    if (taken) {
+      const message = `the name ${taken} is taken: the cells of a notebook are one module`;
+      throw Object.assign(new SyntaxError(message), { loc: { line: lines.get(taken) } });
+    }
     this.declares = declares;
     const write = (/** @type {unknown[]} */ ...values) => {
       this.log = [...this.log.slice(1 - MAX_LOG_LINES), shortened(values.map(describe).join(" "))];
       this.#workbook.onLog?.();
     };
-    const scope = { __proto__: null, ...given, console: { log: write, info: write, debug: write, warn: write, error: write } };
+    const scope = {
+      __proto__: null,
+      ...given,
+      console: { log: write, info: write, debug: write, warn: write, error: write },
+    };
     for (const [name, owner] of this.#owners) {
       const get = () => {
         throw new Error(`${name} comes from a cell that has an error`);
@@ -166,6 +192,7 @@ export class Workbook {
       await evaluation.finished;
       if (turn !== this.#turn) return undefined;
       for (const name of evaluation.declares) owners.set(name, evaluation);
+      evaluation.resetLog();
       done.push(evaluation);
     }
     return done;

@@ -19,7 +19,8 @@ function laidOut(run, numberAt, isSideways) {
   const graph = new graphlib.Graph().setGraph({ rankdir: isSideways ? "LR" : "TB", ...spacing });
   const nodes = nodesOf(run);
   for (const at of nodes) graph.setNode(String(at), { ...NODE });
-  for (const at of nodes) for (const input of run.tables[at].inputs) graph.setEdge(String(input), String(at), { ...EDGE_LABEL });
+  for (const at of nodes)
+    for (const input of run.tables[at].inputs) graph.setEdge(String(input), String(at), { ...EDGE_LABEL });
   if (nodes.length > 0) layout(graph);
   const { width = 0, height = 0 } = graph.graph();
   const edges = graph.edges().map((edge) => ({ ...graph.edge(edge), from: numberAt(Number(edge.v)) }));
@@ -44,6 +45,7 @@ export function activityOf({ history, tables }) {
     crossed: watched ? (current?.updates.get(table)?.length ?? 0) : (now.get(at) ?? 0) - (before.get(at) ?? 0),
     state: 0,
   }));
-  for (const { table, stateRows } of current?.operators ?? []) if (table !== null && table < tables.length) activity[table].state += stateRows;
+  for (const { table, stateRows } of current?.operators ?? [])
+    if (table !== null && table < tables.length) activity[table].state += stateRows;
   return activity;
 }

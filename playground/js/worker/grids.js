@@ -25,7 +25,12 @@ export const columnsOf = (table) =>
 function liner(table) {
   const types = Object.entries(table.schema);
   const cells = (/** @type {Row | undefined} */ row) => row && types.map(([name, type]) => cellOf(row[name], type));
-  return (/** @type {Change} */ { id, old, row }, /** @type {number | null} */ time) => ({ id, old: cells(old), new: cells(row), time });
+  return (/** @type {Change} */ { id, old, row }, /** @type {number | null} */ time) => ({
+    id,
+    old: cells(old),
+    new: cells(row),
+    time,
+  });
 }
 
 /** @type {(run: Run, table: Table, watch: Watch) => object} */
@@ -43,7 +48,15 @@ export function rowsView({ history, isRecorded }, table, { mode, first, count })
     const change = entry.row ? fresh.get(entry.row) : entry;
     return line(change ?? entry, change ? history.position : null);
   });
-  return { columns: columnsOf(table), rows: rows.count, kept: rows.kept, isRecorded, total: all.length, first: start, lines };
+  return {
+    columns: columnsOf(table),
+    rows: rows.count,
+    kept: rows.kept,
+    isRecorded,
+    total: all.length,
+    first: start,
+    lines,
+  };
 }
 
 /** Newest first. @type {(run: Run, table: Table, watch: Watch) => object} */

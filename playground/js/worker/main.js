@@ -1,8 +1,10 @@
 // The worker that runs a notebook. It obeys the page's commands, and draws a frame when the page has taken the last.
 
+import "rillway/zones";
+
+import "./network.js";
 import { Workbook, messageOf } from "./cells.js";
 import { sheetOf } from "./grids.js";
-import { loadZonesFor } from "./network.js";
 import { onCommand, tell } from "./page.js";
 import { Player } from "./player.js";
 import { Run } from "./run.js";
@@ -11,6 +13,7 @@ import { checkFromScratch } from "./scratch.js";
 import { sources } from "./source.js";
 import { vocabulary } from "./vocabulary.js";
 
+/** @import { Evaluation } from "./cells.js" */
 /** @import { Cell, Edit, Watch } from "./types.js" */
 
 /** The page sees a run that is still catching up only if that takes longer than this. */
@@ -24,6 +27,8 @@ const watches = new Map();
 let scene;
 /** The last run that caught up, and so knows how far the next must go. @type {Run | undefined} */
 let settled;
+/** @type {Promise<unknown>} */
+let starting = Promise.resolve();
 let turn = 0;
 let [isStale, isPageBusy] = [false, false];
 
@@ -44,6 +49,15 @@ function redraw() {
   });
 }
 
+/** A run that cannot start is an empty one that has failed. @param {Evaluation[]} evaluations */
+function start(evaluations) {
+  const started = Run.start(
+    evaluations.flatMap(({ tables }) => tables),
+    evaluations.flatMap(({ inputs }) => inputs),
+  );
+  return started.catch(async (failure) => Object.assign(await Run.start([], []), { failure }));
+}
+
 /** @param {{ cells: Cell[], afresh: boolean }} command */
 async function run({ cells, afresh }) {
   const own = ++turn;
@@ -53,13 +67,11 @@ async function run({ cells, afresh }) {
     settled = undefined;
     workbook.clear();
   }
-  await loadZonesFor(cells);
-  if (own !== turn) return;
   const evaluations = await workbook.evaluate(cells);
   if (evaluations === undefined) return;
-  const sound = evaluations.filter(({ problem }) => problem === null);
-  const tables = sound.flatMap(({ named, printed }) => [...named.map(([, table]) => table), ...printed.map(({ table }) => table)]);
-  const next = await Run.start(tables).catch(async (failure) => Object.assign(await Run.start([]), { failure }));
+  const started = starting.then(() => start(evaluations));
+  starting = started;
+  const next = await started;
   const caughtUp = own === turn && next.catchUp(settled);
   await Promise.race([caughtUp, new Promise((resolve) => setTimeout(resolve, CATCH_UP_MS))]);
   if (own !== turn) return next.close();
@@ -70,7 +82,7 @@ async function run({ cells, afresh }) {
   await caughtUp;
   if (own !== turn) return;
   // A typing slip must not cost the place on the timeline, or the edits.
-  if (sound.length === evaluations.length || settled === undefined) settled = next;
+  if (evaluations.every(({ problem }) => problem === null) || settled === undefined) settled = next;
   player.attach(next);
 }
 
@@ -89,7 +101,11 @@ const commands = {
   seek: ({ position }) => scene?.run.history.seek(position),
   end: () => scene?.run.end(),
   watch: ({ viewer, watch }) => (watch ? watches.set(viewer, watch) : watches.delete(viewer)),
-  tune: ({ table, pace }) => Object.assign(sources.get(tableOf(table).table)?.pace ?? {}, pace),
+  tune(command) {
+    const { scene, table } = tableOf(command.table);
+    Object.assign(sources.get(table)?.pace ?? {}, command.pace);
+    tell({ outline: scene.outline() });
+  },
   /** @param {Edit & { table: number }} edit */
   async edit(edit) {
     const { scene, table } = tableOf(edit.table);

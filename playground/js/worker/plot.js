@@ -28,7 +28,9 @@ export function plotOf({ history, tables, logs, past, isEnding, isRecorded }, in
   const epochs = past.slice(-MAX_EPOCHS);
   const arrivals = epochs.map(({ stamp }) => stamp);
   const earlier = past.at(-MAX_EPOCHS - 1);
-  const [start, ...marks] = [earlier, ...epochs].map((epoch) => watermarksOf(epoch, tables.indexOf(info), columns.length));
+  const [start, ...marks] = [earlier, ...epochs].map((epoch) =>
+    watermarksOf(epoch, tables.indexOf(info), columns.length),
+  );
 
   const events = inputs.flatMap((input, side) => {
     const [column, placeOf] = [columns[side], recordingOf(tables, input, columns[side], cells)];
@@ -40,7 +42,11 @@ export function plotOf({ history, tables, logs, past, isEnding, isRecorded }, in
       return added
         .filter(({ row }, nth) => nth % stride === 0 && Number.isFinite(pointOf(row[column])))
         .map(({ id, row }) => {
-          const label = shortened(Object.entries(row).map(([name, value]) => `${name} ${describe(value)}`).join(", "));
+          const label = shortened(
+            Object.entries(row)
+              .map(([name, value]) => `${name} ${describe(value)}`)
+              .join(", "),
+          );
           const [time, place] = [pointOf(row[column]), isRecorded ? placeOf(row, arrivals[at]) : undefined];
           const tag = Object.values(row).find((value) => typeof value === "string" && value.length <= MAX_TAG_LENGTH);
           // Calls that a helper function makes share their site, so this one's own watermark must agree.
@@ -67,10 +73,15 @@ export function plotOf({ history, tables, logs, past, isEnding, isRecorded }, in
       isDatetime: timing.isDatetime,
       isRecorded,
       arrivals,
-      events: events.map((event) => ({ ...event, fate: fateOf(event) })),
+      // In the order of their lines, which a move leaves alone, so that a dot keeps its element and the focus.
+      events: events
+        .map((event) => ({ ...event, fate: fateOf(event) }))
+        .sort((a, b) => (a.place?.line ?? 0) - (b.place?.line ?? 0)),
       windows: windows.map(([start, end]) => ({ start, end, closedAt: closedAt(end) })),
       watermarks: columns
-        .map((_, side) => arrivals.map((arrival, at) => [arrival, marks[at][side]]).filter(([, mark]) => Number.isFinite(mark)))
+        .map((_, side) =>
+          arrivals.map((arrival, at) => [arrival, marks[at][side]]).filter(([, mark]) => Number.isFinite(mark)),
+        )
         .filter((steps) => steps.length > 0),
     },
   };

@@ -6,7 +6,9 @@ import { placeOf } from "./cells.js";
 
 /** @type {(text: string, value: unknown) => boolean} */
 const spells = (text, value) =>
-  value === null ? ["", "None"].includes(text) : Number(text) === value || text.toLowerCase() === String(value).toLowerCase();
+  value === null
+    ? ["", "None"].includes(text)
+    : Number(text) === value || text.toLowerCase() === String(value).toLowerCase();
 
 /**
  * Gives a function that names the place of a row that arrived at a time, each place once.
@@ -30,7 +32,9 @@ export function recordingOf(tables, info, timeColumn, cells) {
   const field = header.indexOf("__time__");
   const free = new Set(lines.filter(({ fields }) => /^\d+$/.test(fields[field] ?? "")));
   return (row, arrival) => {
-    const same = [...free].filter(({ fields }) => header.every((name, at) => !Object.hasOwn(row, name) || spells(fields[at] ?? "", row[name])));
+    const same = [...free].filter(({ fields }) =>
+      header.every((name, at) => !Object.hasOwn(row, name) || spells(fields[at] ?? "", row[name])),
+    );
     const found = same.find(({ fields }) => Number(fields[field]) === arrival) ?? same.at(0);
     if (found) free.delete(found);
     return found && { cell: cell.id, line: found.line, field };

@@ -3,9 +3,10 @@
 import * as rw from "rillway";
 
 import { History } from "./history.js";
-import { sources } from "./source.js";
+import { Tap, sources } from "./source.js";
 import { valueOf } from "./text.js";
 
+/** @import { Source } from "./source.js" */
 /** @import { Edit, Inspection, Row, Table } from "./types.js" */
 /** @typedef {{ after: number, table: Table, change: { id?: string, row?: Row } }} Entry */
 
@@ -38,21 +39,26 @@ export class Run {
   /** @type {Entry[]} */
   journal = [];
   #inspection;
+  #taps;
 
-  /** @param {Table[]} tables */
-  static async start(tables) {
+  /** The one before it must have started. @param {Table[]} tables @param {Table[]} inputs all that they may come from */
+  static async start(tables, inputs) {
     const logs = { errors: rw.errorLog(), lateRows: rw.lateRows() };
-    // Only a run tells which sources it reads, and they must know before it starts that it is the timeline's.
-    const outline = await rw.inspect(tables, { onError: "continue" });
-    outline.close();
-    for (const { table } of outline.tables) sources.get(table)?.claim();
-    const options = /** @type {const} */ ({ onError: "continue", editable: true, ancestors: true });
-    return new Run(await rw.inspect([...tables, logs.errors, logs.lateRows], options), logs);
+    const taps = new Map(
+      inputs.flatMap((table) => sources.get(table) ?? []).map((source) => [source, (source.tap = new Tap())]),
+    );
+    try {
+      const options = /** @type {const} */ ({ onError: "continue", editable: true, ancestors: true });
+      return new Run(await rw.inspect([...tables, logs.errors, logs.lateRows], options), logs, taps);
+    } finally {
+      for (const source of taps.keys()) source.tap = undefined;
+    }
   }
 
-  /** @param {Inspection} inspection @param {{ errors: Table, lateRows: Table }} logs */
-  constructor(inspection, logs) {
+  /** @param {Inspection} inspection @param {{ errors: Table, lateRows: Table }} logs @param {Map<Source, Tap>} taps */
+  constructor(inspection, logs, taps) {
     this.#inspection = inspection;
+    this.#taps = taps;
     this.logs = logs;
     this.tables = inspection.tables;
     this.sources = this.tables.flatMap(({ table }) => sources.get(table) ?? []);
@@ -86,7 +92,7 @@ export class Run {
   async tick() {
     if (this.isDone) return;
     if (this.sources.length > 0 && !this.isEnding) {
-      for (const source of this.sources) source.advance(this.epochSeconds);
+      for (const source of this.sources) this.#taps.get(source)?.advance(this.epochSeconds);
       await nextTask();
     }
     this.isWaiting = !(await this.#step());
@@ -115,7 +121,7 @@ export class Run {
     const reached = before?.isWaiting && this.sources.length === 0 ? Infinity : (before?.ticks ?? 0);
     const ticks = Math.max(1, Math.min(reached, MAX_REPLAYED_TICKS, MAX_REPLAYED_ROWS / this.#rate));
     const entries = before?.journal.filter((entry) => this.tables.some(({ table }) => table === entry.table)) ?? [];
-    for (let isLast = false; !isLast && !this.isDone; ) {
+    for (let isLast = false; !isLast && !this.isDone;) {
       await this.tick();
       isLast = this.isWaiting || this.ticks >= ticks;
       while (entries.length > 0 && (isLast || entries[0].after <= this.ticks) && !this.isDone) {

@@ -29,7 +29,8 @@ const CALL_NAMES = {
 
 /** A table keeps its number for as long as its cell does not run again. @type {WeakMap<Table, number>} */
 const numbers = new WeakMap();
-let lastNumber = 0;
+/** The page may still ask for the tables of the worker before this one, so their numbers should not come again. */
+let lastNumber = Math.floor(Math.random() * 2 ** 31);
 
 /** @param {Table} table */
 function numberOf(table) {
@@ -43,17 +44,21 @@ const callName = ({ op, call }) => CALL_NAMES[call.kind ?? op] ?? call.kind ?? o
 
 /** @type {(error: unknown, site?: string) => Omit<Problem, "cell"> & { cell: number | null }} */
 export function problemOf(error, site = error instanceof Error ? `${error.message} ${error.stack}` : "") {
-  return { cell: null, line: null, ...placeOf(site), message: messageOf(error) };
+  return { ...(placeOf(site) ?? { cell: null, line: null }), message: messageOf(error) };
 }
 
 export class Scene {
   #names;
+  #graph;
 
   /** @param {Evaluation[]} evaluations @param {Run} run */
   constructor(evaluations, run) {
     this.evaluations = evaluations;
     this.run = run;
-    this.#names = new Map(evaluations.flatMap(({ named }) => named.map(([name, table]) => /** @type {const} */ ([table, name]))).reverse());
+    this.#graph = layOut(run, (at) => numberOf(run.tables[at].table));
+    this.#names = new Map(
+      evaluations.flatMap(({ named }) => named.map(([name, table]) => /** @type {const} */ ([table, name]))).reverse(),
+    );
   }
 
   /** @param {number} number */
@@ -84,7 +89,7 @@ export class Scene {
       declares,
       outputs: shown.map(({ table, updates }) => ({ table: numberOf(table), updates })),
     }));
-    return { cells, tables: nodesOf(this.run).map((at) => card(tables[at])), graph: layOut(this.run, (at) => numberOf(tables[at].table)) };
+    return { cells, tables: nodesOf(this.run).map((at) => card(tables[at])), graph: this.#graph };
   }
 
   /** @param {Map<number, Watch>} watches */
@@ -96,7 +101,14 @@ export class Scene {
       return info ? [[viewer, { mode: watch.mode, content: this.#view(info, watch) }]] : [];
     });
     return {
-      timeline: { first, last, position, time: isRecorded ? current?.time : null, inputs: isDone ? "ended" : isWaiting ? "waiting" : "flowing", lateRows: current?.lateRows ?? 0 },
+      timeline: {
+        first,
+        last,
+        position,
+        time: isRecorded ? current?.time : null,
+        inputs: isDone ? "ended" : isWaiting ? "waiting" : "flowing",
+        lateRows: current?.lateRows ?? 0,
+      },
       views: Object.fromEntries(views),
       activity: Object.fromEntries(activityOf(this.run).map((activity, at) => [numberOf(tables[at].table), activity])),
       logs: Object.fromEntries(this.evaluations.map(({ cell, log }) => [cell.id, log])),
@@ -106,14 +118,23 @@ export class Scene {
 
   /** @type {(info: TableInfo, watch: Watch) => object} */
   #view(info, watch) {
-    if (watch.mode === "time") return plotOf(this.run, info, this.evaluations.map(({ cell }) => cell));
+    if (watch.mode === "time")
+      return plotOf(
+        this.run,
+        info,
+        this.evaluations.map(({ cell }) => cell),
+      );
     return { grid: (watch.mode === "updates" ? updatesView : rowsView)(this.run, info.table, watch) };
   }
 
   #problems() {
     const { history, logs, failure } = this.run;
-    const failedRows = history.past.flatMap(({ updates }) => (updates.get(logs.errors) ?? []).slice(0, MAX_ROW_PROBLEMS));
-    const bySite = new Map(failedRows.map(({ row }) => [row.site, problemOf(`a row failed: ${row.message}`, row.site)]));
+    const failedRows = history.past.flatMap(({ updates }) =>
+      (updates.get(logs.errors) ?? []).slice(0, MAX_ROW_PROBLEMS),
+    );
+    const bySite = new Map(
+      failedRows.map(({ row }) => [row.site, problemOf(`a row failed: ${row.message}`, row.site)]),
+    );
     return [
       ...this.evaluations.flatMap(({ problem }) => problem ?? []),
       ...(failure === undefined ? [] : [problemOf(failure)]),

@@ -18,7 +18,8 @@ const HISTORY_REDUCERS = ["earliest", "latest", "statefulSingle", "statefulMany"
 function objectionToExpression(part) {
   if (typeof part !== "object" || part === null || "literal" in part) return undefined;
   if (HISTORY_REDUCERS.includes(part.reducer)) return `${part.reducer} depends on the order of arrival`;
-  if ("function" in part && !part.reducer && !part.options?.deterministic) return "a function is not marked deterministic";
+  if ("function" in part && !part.reducer && !part.options?.deterministic)
+    return "a function is not marked deterministic";
   return Object.values(part).map(objectionToExpression).find(Boolean);
 }
 
@@ -33,7 +34,12 @@ function objectionToCall({ op, call }) {
 /** The same rows with the same ids, since ids break ties. @type {(table: Table, rows: { id: string, row: Row }[]) => Table} */
 function frozen(table, rows) {
   const schema = /** @type {any} */ ({ ...table.schema, [ID]: "pointer" });
-  const copy = /** @type {Table} */ (rw.tableFromRows(rows.map(({ id, row }) => ({ ...row, [ID]: id })), { schema, primaryKey: [ID] }));
+  const copy = /** @type {Table} */ (
+    rw.tableFromRows(
+      rows.map(({ id, row }) => ({ ...row, [ID]: id })),
+      { schema, primaryKey: [ID] },
+    )
+  );
   return copy.withId(ID).without(ID);
 }
 
@@ -45,9 +51,6 @@ function difference(shown, fresh) {
   const [print, count] = [...surplus].find(([, count]) => count !== 0) ?? [];
   return print && shortened(`the run from scratch ${count > 0 ? "lacks" : "also has"} ${print}`);
 }
-
-/** @param {Evaluation} evaluation */
-const tablesOf = ({ named, printed }) => [...named.map(([, table]) => table), ...printed.map(({ table }) => table)];
 
 /** @type {(run: Run, evaluations: Evaluation[], nameOf: (table: Table) => string) => Promise<object[]>} */
 export async function checkFromScratch({ history, tables }, evaluations, nameOf) {
@@ -70,7 +73,9 @@ export async function checkFromScratch({ history, tables }, evaluations, nameOf)
     return table && rows && frozen(table, rows);
   };
   const again = (await workbook.evaluate(evaluations.map(({ cell }) => cell))) ?? [];
-  const twins = new Map(evaluations.flatMap((evaluation, at) => tablesOf(evaluation).map((table, nth) => [table, tablesOf(again[at])[nth]])));
+  const twins = new Map(
+    evaluations.flatMap(({ tables }, at) => tables.map((table, nth) => [table, again[at].tables.at(nth)])),
+  );
 
   const verdicts = [];
   for (const [table, twin] of twins) {
@@ -80,8 +85,19 @@ export async function checkFromScratch({ history, tables }, evaluations, nameOf)
       verdicts.push({ name, outcome: "skipped", detail: objection ?? "its cell did not make it a second time" });
       continue;
     }
-    const differs = await twin.collect({ onError: "continue" }).then((fresh) => difference(rows.map(({ row }) => row), fresh), messageOf);
-    verdicts.push({ name, outcome: differs ? "differs" : "same", detail: differs ?? `${rows.length} ${rows.length === 1 ? "row" : "rows"}` });
+    const differs = await twin.collect({ onError: "continue" }).then(
+      (fresh) =>
+        difference(
+          rows.map(({ row }) => row),
+          fresh,
+        ),
+      messageOf,
+    );
+    verdicts.push({
+      name,
+      outcome: differs ? "differs" : "same",
+      detail: differs ?? `${rows.length} ${rows.length === 1 ? "row" : "rows"}`,
+    });
   }
   workbook.clear();
   return verdicts;

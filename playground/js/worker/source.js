@@ -11,28 +11,11 @@ const OWN_RUN_SECONDS = 60;
 /** @type {WeakMap<Table, Source>} */
 export const sources = new WeakMap();
 
-export class Source {
-  /** The sliders change it in place. @type {Pace} */
-  pace = { rate: 0, disorder: 0 };
-  #isClaimed = false;
+/** Lets one run's timeline say when a source gives rows. */
+export class Tap {
   /** @type {number[]} */
   #asked = [];
   #wake = () => {};
-
-  /** @param {Parameters<typeof generate>[0]} options @param {Parameters<typeof generate>[1]} makeRow */
-  constructor(options, makeRow) {
-    /** @type {Table} */
-    this.table = generate(options, makeRow, (pace, start) => {
-      this.pace = pace;
-      return { [Symbol.asyncIterator]: () => this.#epochs(start()) };
-    });
-    sources.set(this.table, this);
-  }
-
-  /** The next run that starts is the timeline's. */
-  claim() {
-    [this.#isClaimed, this.#asked] = [true, []];
-  }
 
   /** Sends the rows of the next so many seconds, as one epoch. @param {number} seconds */
   advance(seconds) {
@@ -40,18 +23,32 @@ export class Source {
     this.#wake();
   }
 
-  /** @param {(seconds: number) => unknown[]} rowsFor */
-  async *#epochs(rowsFor) {
-    const [isTimeline, asked] = [this.#isClaimed, this.#asked];
-    this.#isClaimed = false;
-    for (let second = 0; !isTimeline; second++) {
-      if (second === OWN_RUN_SECONDS) return;
-      yield rowsFor(1);
-    }
+  async *[Symbol.asyncIterator]() {
     for (;;) {
-      const seconds = asked.shift();
-      if (seconds === undefined) await new Promise((resolve) => (this.#wake = () => resolve(0)));
-      else yield rowsFor(seconds);
+      yield* this.#asked.splice(0);
+      if (this.#asked.length === 0) await new Promise((resolve) => (this.#wake = () => resolve(0)));
     }
   }
+}
+
+export class Source {
+  /** The sliders change it in place. @type {Pace} */
+  pace = { rate: 0, disorder: 0 };
+  /** Set while the timeline's run is starting. @type {Tap | undefined} */
+  tap;
+
+  /** @param {Parameters<typeof generate>[0]} options @param {Parameters<typeof generate>[1]} makeRow */
+  constructor(options, makeRow) {
+    /** @type {Table} */
+    this.table = generate(options, makeRow, (pace, start) => {
+      this.pace = pace;
+      return { [Symbol.asyncIterator]: () => epochs(this.tap ?? Array(OWN_RUN_SECONDS).fill(1), start()) };
+    });
+    sources.set(this.table, this);
+  }
+}
+
+/** @param {Tap | number[]} lengths @param {(seconds: number) => unknown[]} rowsFor */
+async function* epochs(lengths, rowsFor) {
+  for await (const seconds of lengths) yield rowsFor(seconds);
 }

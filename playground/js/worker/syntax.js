@@ -23,7 +23,9 @@ function namesIn(pattern) {
 /** @type {(statement: import("acorn").Program["body"][number]) => string[]} */
 function declaredBy(statement) {
   if (/^(Import|Export)/.test(statement.type)) {
-    throw Object.assign(new SyntaxError("a cell cannot import or export; rw is already there"), { loc: statement.loc?.start });
+    throw Object.assign(new SyntaxError("a cell cannot import or export; rw is already there"), {
+      loc: statement.loc?.start,
+    });
   }
   if (statement.type === "VariableDeclaration") return statement.declarations.flatMap(({ id }) => namesIn(id));
   return statement.type === "FunctionDeclaration" || statement.type === "ClassDeclaration" ? [statement.id.name] : [];
@@ -43,7 +45,10 @@ export function analyse(source) {
     isProperty = type === tokTypes.dot;
   };
   const { body } = parse(source, { ecmaVersion: "latest", sourceType: "module", locations: true, onToken });
-  return { declares: [...new Set(body.flatMap(declaredBy))], mentions };
+  const lines = new Map(
+    body.flatMap((statement) => declaredBy(statement).map((name) => [name, statement.loc?.start.line])),
+  );
+  return { declares: [...lines.keys()], lines, mentions };
 }
 
 /**
@@ -56,7 +61,9 @@ export function analyse(source) {
  * @returns {Promise<Record<string, unknown>>}
  */
 export function execute(source, declares, scope, file) {
-  const accessors = declares.map((name) => `get ${name}() { return ${name}; }, set ${name}(_${name}) { ${name} = _${name}; }`);
+  const accessors = declares.map(
+    (name) => `get ${name}() { return ${name}; }, set ${name}(_${name}) { ${name} = _${name}; }`,
+  );
   const body = `async () => { "use strict"; ${source}\n;return { ${accessors} }; }`;
   // eslint-disable-next-line no-eval -- running the notebook's code is this worker's job
   return (0, eval)(`(function () { with (arguments[0]) return ${body} })\n//# sourceURL=${file}`)(scope)();

@@ -14,12 +14,15 @@ export const shortened = (text) => (text.length > MAX_LENGTH ? `${text.slice(0, 
 /** @type {(value: unknown, depth?: number) => string} */
 function literal(value, depth = 0) {
   if (typeof value === "string") return JSON.stringify(value);
-  if (typeof value !== "object" || value === null || value instanceof Error || value instanceof Date) return String(value);
+  if (typeof value !== "object" || value === null || value instanceof Error || value instanceof Date)
+    return String(value);
   if (depth > 128) return "…";
   if (Symbol.iterator in value) {
     return `[${Array.from(/** @type {Iterable<unknown>} */ (value), (item) => literal(item, depth + 1)).join(", ")}]`;
   }
-  return `{${Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}: ${literal(item, depth + 1)}`).join(", ")}}`;
+  return `{${Object.entries(value)
+    .map(([key, item]) => `${JSON.stringify(key)}: ${literal(item, depth + 1)}`)
+    .join(", ")}}`;
 }
 
 /** All of a value: text as it is, and the rest as JSON does. @param {unknown} value */
@@ -43,7 +46,8 @@ export function valueOf(text, type) {
   const name = typeText(type);
   if (text === "" && name !== "string") return null;
   if (/^(string|datetime|datetimeUtc|duration|pointer)\??$/.test(name)) return text;
-  if (/^\s*-?\d+\s*$/.test(text)) return Number.isSafeInteger(Number(text)) || /^float/.test(name) ? Number(text) : BigInt(text);
+  if (/^\s*-?\d+\s*$/.test(text))
+    return Number.isSafeInteger(Number(text)) || /^float/.test(name) ? Number(text) : BigInt(text);
   if (isNumeric(type) && !Number.isNaN(Number(text))) return Number(text);
   try {
     return /^bytes\??$/.test(name) ? Uint8Array.from(JSON.parse(text)) : JSON.parse(text);

@@ -27,7 +27,11 @@ function lengthOf(span) {
 /** The column that each input's event time is in; none if the call is not temporal or computes its time. @param {TableInfo} info */
 export function timeColumnsOf({ op, call }) {
   const isGated = ["windowReduce", "forget", "buffer", "ignoreLate"].includes(op);
-  const times = isGated ? [call.time] : op === "join" && call.options.leftTime ? [call.options.leftTime, call.options.rightTime] : [];
+  const times = isGated
+    ? [call.time]
+    : op === "join" && call.options.leftTime
+      ? [call.options.leftTime, call.options.rightTime]
+      : [];
   return times.every((time) => typeof time.of === "number") ? times.map((time) => String(time.column)) : [];
 }
 
@@ -39,7 +43,9 @@ export class Timing {
     this.isDatetime = isDatetime;
     this.isExactlyOnce = behavior?.kind === "exactlyOnce";
     this.delay = lengthOf(op === "buffer" ? call.threshold : behavior?.options.delay);
-    this.cutoff = this.isExactlyOnce ? (lengthOf(behavior.options.shift) ?? 0) : lengthOf(op === "buffer" ? null : (call.threshold ?? behavior?.options.cutoff));
+    this.cutoff = this.isExactlyOnce
+      ? (lengthOf(behavior.options.shift) ?? 0)
+      : lengthOf(op === "buffer" ? null : (call.threshold ?? behavior?.options.cutoff));
   }
 
   /** The windows that hold any of these times, in order. @type {(times: number[]) => Span[]} */
@@ -57,7 +63,8 @@ export class Timing {
         const zero = origin === undefined ? (this.isDatetime ? DATETIME_ORIGIN : 0) : pointOf(origin);
         const after = last ? Math.round((last[0] - zero) / step) + 1 : origin === undefined ? -Infinity : 0;
         let nth = Math.max(after, Math.floor((time - zero - length) / step) + 1);
-        for (; zero + nth * step <= time && spans.length < MAX_WINDOWS; nth++) spans.push([zero + nth * step, zero + nth * step + length]);
+        for (; zero + nth * step <= time && spans.length < MAX_WINDOWS; nth++)
+          spans.push([zero + nth * step, zero + nth * step + length]);
       }
     }
     return spans;
@@ -66,7 +73,10 @@ export class Timing {
   /** The watermark at which a row first has an effect. @type {(time: number, windows: Span[]) => number} */
   releaseOf(time, windows) {
     const isSession = this.window?.kind === "session";
-    const [start, end] = windows.find(([from, to]) => from <= time && (time < to || (isSession && time === to))) ?? [time, time];
+    const [start, end] = windows.find(([from, to]) => from <= time && (time < to || (isSession && time === to))) ?? [
+      time,
+      time,
+    ];
     return this.isExactlyOnce ? this.closingOf(end) : start + (this.delay ?? -Infinity);
   }
 

@@ -3,7 +3,8 @@
 import * as rw from "rillway";
 
 /** @param {object} value */
-const methodsOf = (value) => Object.getOwnPropertyNames(Object.getPrototypeOf(value)).filter((name) => name !== "constructor");
+const methodsOf = (value) =>
+  Object.getOwnPropertyNames(Object.getPrototypeOf(value)).filter((name) => name !== "constructor");
 
 export function vocabulary() {
   return {

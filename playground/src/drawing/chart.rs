@@ -82,7 +82,7 @@ fn bars(grid: &Grid, x: usize, y: usize, width: f64) -> (Html, Html) {
             <g class="bar">
                 <title>{format!("{label}: {}", rounded(*value))}</title>
                 <rect x={px(middle - thickness / 2.0)} width={px(thickness)} y={px(top)} height={px((zero - end).abs())} rx="3" />
-                if figure.len() <= letters { <text class="figure" x={px(middle)} y={px(top - 5.0)}>{figure}</text> }
+                if figure.len() <= letters { <text class="figure" x={px(middle)} style={format!("translate: 0 {}px", px(top - 5.0))}>{figure}</text> }
                 <text x={px(middle)} y={px(BOTTOM + 15.0)}>{label.chars().take(letters).collect::<String>()}</text>
             </g>
         }

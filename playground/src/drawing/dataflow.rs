@@ -7,9 +7,8 @@ use crate::kernel::protocol::{Activity, Edge, Node, Point, TableId};
 use crate::run::{use_frame, use_outline};
 use crate::widgets::{Sometimes, compact, counted};
 
-const MAX_LETTERS: usize = 16;
 /// A wide graph shrinks to this before it scrolls.
-const MIN_ZOOM: f64 = 0.68;
+const MIN_ZOOM: f64 = 0.6;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -26,8 +25,8 @@ pub fn Dataflow(props: &Props) -> Html {
         let (card, table) = (outline.table(node.table)?, node.table);
         let Activity { crossed, state } = activity(table);
         let kept = (state > 0.0).then(|| format!("keeps {}", compact(state)));
-        let detail: Vec<String> =
-            [card.name.as_ref().map(|_| card.call.clone()), kept].into_iter().flatten().collect();
+        let call = card.name.as_ref().map(|_| clipped(&card.call, if kept.is_some() { 9 } else { 20 }));
+        let detail: Vec<String> = [call, kept].into_iter().flatten().collect();
         let label =
             format!("{}: {}, keeps {}", card.title(), counted(crossed, "update"), counted(state, "row"));
         let onkeydown = props.onchoose.sometimes(move |event: KeyboardEvent| {
@@ -40,7 +39,7 @@ pub fn Dataflow(props: &Props) -> Html {
                 onclick={props.onchoose.reform(move |_| table)} {onkeydown}>
                 <title>{label}</title>
                 <rect x={px(-node.width / 2.0)} y={px(-node.height / 2.0)} width={px(node.width)} height={px(node.height)} rx="8" />
-                <text class="name" y={if detail.is_empty() { "4" } else { "-3" }}>{clipped(card.title())}</text>
+                <text class="name" y={if detail.is_empty() { "4" } else { "-3" }}>{clipped(card.title(), 16)}</text>
                 <text y="12">{detail.join(" · ")}</text>
             </g>
         })
@@ -72,9 +71,9 @@ pub fn Dataflow(props: &Props) -> Html {
     }
 }
 
-fn clipped(name: &str) -> String {
-    let is_long = name.chars().count() > MAX_LETTERS;
-    if is_long { name.chars().take(MAX_LETTERS - 1).chain(['…']).collect() } else { name.into() }
+fn clipped(name: &str, letters: usize) -> String {
+    let is_long = name.chars().count() > letters;
+    if is_long { name.chars().take(letters - 1).chain(['…']).collect() } else { name.into() }
 }
 
 /// Through every point, in the direction of the flow at each.

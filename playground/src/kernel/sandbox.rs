@@ -73,9 +73,7 @@ async fn serve(port: MessagePort, path: String) {
 }
 
 fn is_engine_file(path: &str) -> bool {
-    let name = path
-        .strip_prefix("engine/")
-        .and_then(|rest| rest.strip_suffix(".wasm").or(rest.strip_suffix(".json")));
+    let name = path.strip_prefix("engine/").and_then(|rest| rest.strip_suffix(".wasm"));
     name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "/-_".contains(c)))
 }
 

@@ -30,6 +30,8 @@ pub enum Order {
     /// Runs the code that has changed.
     Run,
     Restart,
+    /// Plays the epochs that are kept, from the first.
+    Replay,
     Stop,
     Play(bool),
     Speed(f64),
@@ -108,6 +110,10 @@ impl Component for Session {
             Order::Restart => {
                 self.play(true, self.speed);
                 self.run(cx.props(), true);
+            }
+            Order::Replay => {
+                self.send(Command::Seek { position: 0 });
+                self.play(true, self.speed);
             }
             Order::Stop => self.stop(),
             Order::Unstick => {

@@ -29,7 +29,7 @@ pub struct Props {
 #[component]
 pub fn TimelineBar(props: &Props) -> Html {
     let order = use_orders();
-    let Timeline { first, last, position, inputs, .. } = props.timeline;
+    let Timeline { first, last, position, time, inputs, .. } = props.timeline;
     let is_off = matches!(props.standing, Standing::Barred | Standing::Stopped);
     let paused = {
         let order = order.clone();
@@ -38,8 +38,10 @@ pub fn TimelineBar(props: &Props) -> Html {
             order.emit(Order::Send(command));
         })
     };
+    let is_over = inputs == Inputs::Ended || inputs == Inputs::Waiting && time.is_some();
     let (icon, label, main): (_, _, fn(()) -> Order) = match props.is_playing {
         _ if is_off => (Icon::PLAY, "Run", |()| Order::Restart),
+        _ if is_over && position == last && first < last => (Icon::PLAY, "Replay", |()| Order::Replay),
         true => (Icon::PAUSE, "Pause", |()| Order::Play(false)),
         false => (Icon::PLAY, "Play", |()| Order::Play(true)),
     };
@@ -52,9 +54,12 @@ pub fn TimelineBar(props: &Props) -> Html {
     let share =
         if last > first { f64::from(position.saturating_sub(first)) / f64::from(last - first) } else { 1.0 };
     let slider = use_node_ref();
-    // Set after `max`, which would otherwise cap it at the old one.
-    use_effect_with((slider.clone(), position, last), |(slider, position, _)| {
-        slider.cast::<HtmlInputElement>().inspect(|slider| slider.set_value_as_number(f64::from(*position)));
+    // In this order, because the bounds cap the value.
+    use_effect_with((slider.clone(), [first, last, position]), move |(slider, _)| {
+        let Some(slider) = slider.cast::<HtmlInputElement>() else { return };
+        slider.set_min(&first.to_string());
+        slider.set_max(&last.to_string());
+        slider.set_value_as_number(position.into());
     });
     html! {
         <section class="timeline" aria-label="Timeline">
@@ -73,7 +78,7 @@ pub fn TimelineBar(props: &Props) -> Html {
                     }
                 </select>
             </div>
-            <input type="range" aria-label="Epoch" ref={slider} min={first.to_string()} max={last.to_string()}
+            <input type="range" aria-label="Epoch" ref={slider}
                 disabled={is_off} style={format!("--share: {:.1}%", share * 100.0)} oninput={scrub} />
             <div class="readout">
                 <strong>{format!("Epoch {} of {}", grouped(position.into()), grouped(last.into()))}</strong>

@@ -10,7 +10,7 @@ use crate::kernel::protocol::{Column, Grid};
 
 /// In pixels; `styles/tables.css` takes it from here.
 const LINE_HEIGHT: u32 = 28;
-const LINES_IN_SIGHT: u32 = 7;
+const LINES_IN_SIGHT: u32 = 8;
 /// Fetched beyond each edge, for scrolling.
 const LINES_SPARE: u32 = 6;
 pub const LINES_ASKED: u32 = LINES_IN_SIGHT + 2 * LINES_SPARE;
@@ -28,8 +28,10 @@ pub struct Props {
 pub fn VirtualGrid(Props { grid, is_stream, onscroll, onrow }: &Props) -> Html {
     // It never shrinks, so that the page below does not jump as rows come and go.
     let tallest = use_mut_ref(|| 1);
-    let height = (*tallest.borrow()).max(grid.total).min(LINES_IN_SIGHT);
-    tallest.replace(height);
+    let lines = (*tallest.borrow()).max(grid.total);
+    tallest.replace(lines);
+    // Half a line shows that there is more.
+    let height = if lines > LINES_IN_SIGHT { f64::from(LINES_IN_SIGHT) - 0.5 } else { f64::from(lines) };
 
     let onscroll = onscroll.reform(|event: Event| {
         let top = event.target_unchecked_into::<Element>().scroll_top().max(0) as u32;

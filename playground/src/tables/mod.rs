@@ -81,7 +81,9 @@ pub fn TableCard(Props { card, mode }: &Props) -> Html {
                 <Button icon={Icon::DOWNLOAD} label="Download as CSV" onclick={command.reform(move |()| Command::Download { table })} />
             </header>
             <>{for view.as_ref().map(body)}</>
-            <>{for card.pace.map(|pace| html! { <PaceSliders key={table} {table} {pace} /> })}</>
+            if let Some(pace) = card.pace {
+                <PaceSliders {table} {pace} />
+            }
             if let (true, Some(line)) = (card.editable, &*draft) {
                 <RowForm card={card.clone()} line={line.clone()} onclose={close_form} />
             } else if card.editable {

@@ -19,12 +19,8 @@ pub struct Props {
 
 #[component]
 pub fn PaceSliders(props: &Props) -> Html {
-    let (command, table, state) = (use_commands(), props.table, use_state(|| props.pace));
-    let pace = *state;
-    let tune = Callback::from(move |pace| {
-        state.set(pace);
-        command.emit(Command::Tune { table, pace });
-    });
+    let Props { table, pace } = *props;
+    let tune = use_commands().reform(move |pace| Command::Tune { table, pace });
     html! {
         <footer class="pace">
             {slider("Rate", RATES, pace.rate, "/s", tune.reform(move |rate| Pace { rate, ..pace }))}

@@ -32,7 +32,7 @@ pub fn eslint(_: &mut Tally) -> Result<()> {
 
 pub fn tsc(_: &mut Tally) -> Result<()> {
     tools::npm_install()?;
-    run(command("npx").args(["tsc", "--project", "."]))
+    [".", "playground"].iter().try_for_each(|project| run(command("npx").args(["tsc", "--project", project])))
 }
 
 pub fn ruff(_: &mut Tally) -> Result<()> {
