@@ -174,7 +174,9 @@ impl Runner {
                     let own = without_clock(word.numbers);
                     let step = self.begin_epoch(all.numbers)?;
                     self.idle_vote = matches!(step, Some(Step::Idle { .. })).then_some(own);
-                    if let Some(step) = step {
+                    // News that came while it waited for the others has used up its wake, so it looks again.
+                    let has_waited = self.idle_vote.is_some() && self.shared.links.workers() > 1;
+                    if let Some(step) = step.filter(|_| !has_waited) {
                         return Ok(step);
                     }
                 }
