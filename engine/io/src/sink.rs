@@ -52,7 +52,7 @@ impl FileOutput {
     }
 
     fn can_cut(&self, kind: FileKind) -> bool {
-        kind == FileKind::File && (!self.path.starts_with("/dev/") || self.path.starts_with("/dev/shm/"))
+        kind == FileKind::File && !is_inherited(&self.path)
     }
 
     /// Refuses to cut a file other than the one that was written.
@@ -144,6 +144,11 @@ impl Output for FileOutput {
 fn extend_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
     tail.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL)..]);
     tail.drain(..tail.len().saturating_sub(TAIL));
+}
+
+/// What the shell has opened for the process, and may be appending to.
+fn is_inherited(path: &str) -> bool {
+    ["/dev/stdout", "/dev/stderr"].contains(&path) || path.starts_with("/dev/fd/")
 }
 
 /// A gzip file may consist of many members, so each worker compresses its own.

@@ -1,7 +1,20 @@
 // Inputs, outputs and runs.
 
-import type { AnyColumns, RunOptions, Table, TableOf, Update } from "./table.js";
-import type { ColumnsOf, Flat, NewRow, Row, Schema, TypeOfValue } from "./values.js";
+import type {
+  AnyColumns,
+  RunOptions,
+  Table,
+  TableOf,
+  Update,
+} from "./table.js";
+import type {
+  ColumnsOf,
+  Flat,
+  NewRow,
+  Row,
+  Schema,
+  TypeOfValue,
+} from "./values.js";
 
 export interface Declared<S> {
   schema: S;
@@ -13,15 +26,17 @@ interface FileOptions<S> extends Declared<S> {
   mode?: "streaming" | "static";
   autocommit?: string;
   appendOnly?: boolean;
+  encoding?: string;
   timeColumn?: string;
   diffColumn?: string;
 }
 
 interface CsvOptions {
   delimiter?: string;
-  encoding?: string;
-  decimal?: string;
+  decimal?: "." | ",";
+  dateOrder?: "dmy" | "mdy";
   skipRows?: number;
+  escapeFormulas?: boolean;
 }
 
 interface WriteOptions {
@@ -32,7 +47,10 @@ interface WriteOptions {
 type Settings = Record<string, string | number | boolean>;
 /** The options of connectors that only the command has are checked when the table is built. */
 type Further = { [option: string]: unknown };
-type Inferred<R> = { [K in keyof R as Exclude<K, "__time__" | "__diff__">]-?: TypeOfValue<R[K]> };
+type Topics = { topic: string | readonly string[] };
+type Inferred<R> = {
+  [K in keyof R as Exclude<K, "__time__" | "__diff__">]-?: TypeOfValue<R[K]>;
+};
 type Timed = { __time__?: number; __diff__?: number };
 type Items<R> = Iterable<R | readonly R[]> | AsyncIterable<R | readonly R[]>;
 
@@ -43,50 +61,100 @@ export function tableFromMarkdown<const S extends Schema = {}>(
 
 export function tableFromRows<R extends object, const S extends Schema = {}>(
   rows: readonly (R & Partial<NewRow<ColumnsOf<NoInfer<S>>>> & Timed)[],
-  options?: { schema?: S; primaryKey?: readonly ((keyof NoInfer<R> | keyof NoInfer<S>) & string)[] },
+  options?: {
+    schema?: S;
+    primaryKey?: readonly ((keyof NoInfer<R> | keyof NoInfer<S>) & string)[];
+  },
 ): Table<Flat<Omit<Inferred<R>, keyof S> & ColumnsOf<S>>>;
 
 export const io: {
   readonly csv: {
-    read<const S extends Schema>(path: string, options: FileOptions<S> & CsvOptions): Table<ColumnsOf<S>>;
-    write(table: TableOf<unknown>, path: string, options?: WriteOptions & Further): void;
+    read<const S extends Schema>(
+      path: string,
+      options: FileOptions<S> & CsvOptions,
+    ): Table<ColumnsOf<S>>;
+    write(
+      table: TableOf<unknown>,
+      path: string,
+      options?: WriteOptions & Further,
+    ): void;
   };
   readonly jsonlines: {
-    read<const S extends Schema>(path: string, options: FileOptions<S>): Table<ColumnsOf<S>>;
+    read<const S extends Schema>(
+      path: string,
+      options: FileOptions<S>,
+    ): Table<ColumnsOf<S>>;
     write(table: TableOf<unknown>, path: string, options?: WriteOptions): void;
   };
   readonly plaintext: {
-    read<const S extends Schema = { data: "string" }>(path: string, options?: Partial<FileOptions<S>>): Table<ColumnsOf<S>>;
+    read<const S extends Schema = { data: "string" }>(
+      path: string,
+      options?: Partial<FileOptions<S>>,
+    ): Table<ColumnsOf<S>>;
+    write(table: TableOf<unknown>, path: string, options?: WriteOptions): void;
+  };
+  readonly parquet: {
+    read<const S extends Schema>(
+      path: string,
+      options: Declared<S> & Further,
+    ): Table<ColumnsOf<S>>;
     write(table: TableOf<unknown>, path: string, options?: WriteOptions): void;
   };
   readonly kafka: {
     read<const S extends Schema>(
       settings: Settings,
-      options: Declared<S> & { topic: string; format?: string } & Further,
+      options: Declared<S> &
+        Topics & { format?: string; metadata?: undefined } & Further,
     ): Table<ColumnsOf<S>>;
-    write(table: TableOf<unknown>, settings: Settings, options: { topic: string; format?: string } & Further): void;
+    /** With `metadata`, or without a schema, the columns are known only when the table is built. */
+    read(
+      settings: Settings,
+      options: Topics &
+        ({ metadata: object } | { schema?: undefined }) &
+        Further,
+    ): Table<AnyColumns>;
+    write(
+      table: TableOf<unknown>,
+      settings: Settings,
+      options: { topic: string; format?: string } & Further,
+    ): void;
   };
   readonly debezium: {
-    read<const S extends Schema>(settings: Settings, options: Declared<S> & { topic: string } & Further): Table<ColumnsOf<S>>;
+    read<const S extends Schema>(
+      settings: Settings,
+      options: Declared<S> & Topics & Further,
+    ): Table<ColumnsOf<S>>;
   };
   readonly postgres: {
     write<C>(
       table: TableOf<C>,
       url: string,
       tableName: string,
-      options?: { primaryKey?: readonly (keyof NoInfer<C> & string)[]; mode?: string } & Further,
+      options?: {
+        primaryKey?: readonly (keyof NoInfer<C> & string)[];
+        mode?: string;
+      } & Further,
     ): void;
   };
   readonly http: {
-    read<const S extends Schema>(options: Declared<S> & { port: number; route?: string } & Further): Table<ColumnsOf<S>>;
+    read<const S extends Schema>(
+      options: Declared<S> & { port: number; route?: string } & Further,
+    ): Table<ColumnsOf<S>>;
   };
   readonly null: { write(table: TableOf<unknown>): void };
   /** Each item is one epoch: a row, or an array of rows. */
-  fromIterable<const S extends Schema>(items: Items<NewRow<ColumnsOf<NoInfer<S>>>>, options: Declared<S>): Table<ColumnsOf<S>>;
+  fromIterable<const S extends Schema>(
+    items: Items<NewRow<ColumnsOf<NoInfer<S>>>>,
+    options: Declared<S>,
+  ): Table<ColumnsOf<S>>;
   /** A callback that returns a promise holds the run back until it settles. */
   subscribe<C>(
     table: TableOf<C>,
-    callbacks: { onChange?(update: Update<Row<C>>): unknown; onTimeEnd?(time: number): unknown; onEnd?(): unknown },
+    callbacks: {
+      onChange?(update: Update<Row<C>>): unknown;
+      onTimeEnd?(time: number): unknown;
+      onEnd?(): unknown;
+    },
   ): void;
 };
 

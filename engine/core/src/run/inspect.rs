@@ -3,7 +3,7 @@
 use rillway_data::Value;
 
 use super::Runner;
-use crate::plan::Plan;
+use crate::plan::{Op, Plan};
 
 impl Runner {
     /// This worker's operators with their row counts so far, state sizes and watermarks.
@@ -12,10 +12,16 @@ impl Runner {
         let count = |n: u64| Value::Int(n as i64);
         let operators = plan.nodes.iter().zip(&self.stations).enumerate().map(|(at, (node, station))| {
             let time_type = || &node.ports[0].edge.columns[node.key_count()].ty;
+            let connector = match node.op {
+                Op::Source(input) => plan.inputs[input].describe().label.into(),
+                Op::Sink(output) => plan.outputs[output].label().into(),
+                _ => Value::Null,
+            };
             Value::object([
                 ("id", count(at as u64)),
                 ("kind", Plan::kind(node).into()),
                 ("label", plan.label(node).into()),
+                ("connector", connector),
                 ("call", Value::Text(node.call.clone())),
                 ("site", Value::Text(node.site.clone())),
                 ("inputs", Value::List(node.inputs().map(|input| count(input as u64)).collect())),

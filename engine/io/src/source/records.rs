@@ -107,7 +107,10 @@ impl Records {
         let text = &mut self.rest;
         let transcoder = match &mut self.transcoder {
             Some(transcoder) => transcoder,
-            None if text.len() < 3 && !self.ended => return Ok(more),
+            // It may yet turn out to be a byte-order mark.
+            None if matches!(text[..], [] | [0xef | 0xfe | 0xff] | [0xef, 0xbb]) && !self.ended => {
+                return Ok(more);
+            }
             none => {
                 from = 0;
                 none.insert(settings.charset.start(text)?)

@@ -20,6 +20,17 @@ fn a_record_is_read_only_when_it_is_whole() {
 }
 
 #[test]
+fn a_file_shorter_than_a_byte_order_mark_is_read() {
+    let host = Host::new();
+    host.append("in/a", "a\n");
+    host.append("in/b", b"\xef\xbb");
+    let mut run = host.open("plaintext", "in", "", "", 1).unwrap();
+    assert_eq!(run.shown(), r#"+"a""#);
+    host.append("in/b", b"\xbfb\n");
+    assert_eq!(run.shown(), r#"+"b""#);
+}
+
+#[test]
 fn a_json_object_is_whole_without_its_line_feed() {
     let host = Host::new();
     let mut run = host.open("jsonlines", "in", "k: int", "", 1).unwrap();

@@ -8,7 +8,7 @@ use hyper::body::{Body, Incoming};
 use hyper::header::{AUTHORIZATION, HOST, ORIGIN};
 use hyper::http::uri::Authority;
 use hyper::{Method, Request, StatusCode};
-use rillway_data::{Batch, Column, Result, Value, bail};
+use rillway_data::{BATCH_ROWS, Batch, Column, Result, Value, bail};
 use rillway_io::lock;
 use rillway_io::parse::{self, Layout, Slot};
 use serde_json::value::RawValue;
@@ -92,26 +92,30 @@ fn rows(input: &HttpInput, body: &[u8], deletes: bool) -> Result<Batch> {
         Some(b'[') => serde_json::from_slice(body),
         Some(_) => serde_json::Deserializer::from_slice(body).into_iter().collect(),
     };
-    let mut text = Vec::with_capacity(body.len() + 1);
-    for record in records.map_err(|error| format!("not JSON: {error}"))? {
-        let start = text.len();
-        text.extend_from_slice(record.get().as_bytes());
-        parse::join_lines(&mut text[start..]);
-        text.push(b'\n');
-    }
+    let records = records.map_err(|error| format!("not JSON: {error}"))?;
     let is_read = |at: &usize| !deletes || input.key.iter().flatten().any(|part| part == at);
     let slots: Vec<Slot> = (0..input.slots.len()).filter(is_read).map(|at| input.slots[at].clone()).collect();
-    let parsed = Layout::JsonLines.parse(&slots, &text);
-    if let Some(fault) = parsed.faults.into_iter().next() {
-        let place = format!("record {}", fault.line + 1);
-        return Err(fault.reject(place).message.into());
+    let mut read = Batch::new(slots.iter().map(|slot| Column::empty(&slot.field.ty)), Vec::new());
+    // In pieces, so that a body full of faults is given up early.
+    for piece in records.chunks(BATCH_ROWS) {
+        let mut text = Vec::new();
+        for record in piece {
+            let start = text.len();
+            text.extend_from_slice(record.get().as_bytes());
+            parse::join_lines(&mut text[start..]);
+            text.push(b'\n');
+        }
+        let parsed = Layout::JsonLines.parse(&slots, &text);
+        if let Some(fault) = parsed.faults.into_iter().next() {
+            let place = format!("record {}", read.len() + fault.line as usize + 1);
+            return Err(fault.reject(place).message.into());
+        }
+        read.append(&Batch::new(parsed.columns, vec![if deletes { -1 } else { 1 }; piece.len()]));
     }
-    let (rows, mut columns) = (parsed.lines.len(), parsed.columns.into_iter());
+    let mut columns = read.columns.iter().cloned();
     let column = |(at, slot): (usize, &Slot)| {
-        is_read(&at)
-            .then(|| columns.next())
-            .flatten()
-            .unwrap_or_else(|| Column::repeat(&slot.field.ty, &Value::Null, rows))
+        let nulls = || Column::repeat(&slot.field.ty, &Value::Null, read.len()).into();
+        is_read(&at).then(|| columns.next()).flatten().unwrap_or_else(nulls)
     };
-    Ok(Batch::new(input.slots.iter().enumerate().map(column), vec![if deletes { -1 } else { 1 }; rows]))
+    Ok(read.with_columns(input.slots.iter().enumerate().map(column).collect()))
 }

@@ -68,6 +68,7 @@ impl Settings {
             complaint: Mutex::default(),
             failure: Mutex::default(),
             is_troubled: false.into(),
+            voice: Mutex::default(),
         };
         Ok(self.config(defaults, fixed).create_with_context(context).map_err(|error| self.explain(error))?)
     }
@@ -98,12 +99,27 @@ pub struct Context {
     complaint: Mutex<Option<String>>,
     failure: Mutex<Option<String>>,
     is_troubled: AtomicBool,
+    /// For a producer, whose writer may have nothing to do for a long time: its label, and when it last warned.
+    voice: Mutex<Option<(String, Option<Instant>)>>,
 }
 
 impl Context {
     /// Whether there was an error since the last call.
     pub fn take_trouble(&self) -> bool {
         self.is_troubled.swap(false, Ordering::Relaxed)
+    }
+
+    pub fn warn_as(&self, label: String) {
+        *lock(&self.voice) = Some((label, None));
+    }
+
+    fn warn(&self, message: &str) {
+        if let Some((label, last)) = &mut *lock(&self.voice)
+            && last.is_none_or(|last| last.elapsed() > Duration::from_secs(60))
+        {
+            *last = Some(Instant::now());
+            crate::monitor::log(&format!("warning: {label}: {message}"));
+        }
     }
 
     pub fn complaint(&self) -> String {
@@ -127,7 +143,7 @@ impl ClientContext for Context {
                 self.fail(self.settings.redact(reason))
             }
             // It comes last, and says least.
-            Some(RDKafkaErrorCode::AllBrokersDown) => {}
+            Some(RDKafkaErrorCode::AllBrokersDown) => self.warn(&self.complaint()),
             _ => *lock(&self.complaint) = Some(self.settings.redact(reason)),
         }
         self.is_troubled.store(true, Ordering::Relaxed);
@@ -141,7 +157,9 @@ impl ProducerContext for Context {
 
     fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
         if let Err((error, _)) = result {
-            self.fail(format!("a message could not be delivered: {error}"));
+            let message = format!("a message could not be delivered: {error}");
+            self.warn(&message);
+            self.fail(message);
         }
     }
 }

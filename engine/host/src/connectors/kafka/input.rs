@@ -14,7 +14,7 @@ use super::debezium::Debezium;
 use super::decode::Decoder;
 use super::keeper::Keeper;
 use super::messages::Needs;
-use super::partitions::{Bookmark, Partitions, Released};
+use super::partitions::{Bookmark, Partitions};
 use super::replica::Replica;
 use crate::connectors::{Wake, outage};
 
@@ -108,14 +108,12 @@ impl KafkaInput {
         bookmark: Bookmark,
         replica: Replica,
     ) -> Result<Vec<Box<dyn Reader>>> {
-        let partitions = Arc::new(Partitions::default());
-        *lock(&partitions.released) =
-            Released { position: bookmark.position, read: bookmark, ..Released::default() };
+        let partitions = Arc::new(Partitions::new(self.is_static, bookmark));
         let keeper = Keeper::connect(&self.settings, &self.topics, self.wake.clone(), &partitions);
         let keeper = keeper.map_err(|error| error.within(&self.label))?;
         let context = rdkafka::consumer::Consumer::context(&*keeper.consumer).clone();
         let (kept, input) = (Arc::downgrade(&partitions), self.clone());
-        let keep = move || keeper.keep(kept, &input.label, input.patience, input.is_static);
+        let keep = move || keeper.keep(kept, &input.label, input.patience);
         std::thread::Builder::new().name("kafka".into()).spawn(keep).map_err(|error| error.to_string())?;
 
         let needs = match &self.content {
@@ -155,7 +153,7 @@ struct KafkaReader {
 
 impl Reader for KafkaReader {
     fn poll(&mut self, now: Millis) -> Result<Ready> {
-        self.partitions.drain(self.worker, self.workers, self.needs, self.input.is_static);
+        self.partitions.drain(self.worker, self.workers, self.needs);
         self.context.check().map_err(|error| error.within(&self.input.label))?;
         let (mut released, mut next_epoch) = (lock(&self.partitions.released), lock(&self.next_epoch));
         if released.pieces.is_empty() && now < *next_epoch {

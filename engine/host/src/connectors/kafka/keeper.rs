@@ -105,14 +105,14 @@ impl Keeper {
             queue.set_nonempty_callback(move || wake());
             list.add_partition_offset(&topic, number, Offset::Offset(start))
                 .map_err(|error| error.to_string())?;
-            partitions.add(Partition::new(topic, number, queue, [start, end]));
+            partitions.add(Partition::new(topic, number, queue, [start, end], partitions.is_static));
         }
         self.consumer.incremental_assign(&list).map_err(|error| error.to_string())?;
         Ok(Some(()))
     }
 
-    /// Runs for as long as someone reads the partitions. With `is_static`, their ends stay where they were.
-    pub fn keep(self, partitions: Weak<Partitions>, label: &str, patience: Duration, is_static: bool) {
+    /// Runs for as long as someone reads the partitions.
+    pub fn keep(self, partitions: Weak<Partitions>, label: &str, patience: Duration) {
         let (context, mut refreshed) = (self.consumer.context(), Instant::now());
         let mut round = || -> Result<()> {
             self.hear(Duration::from_millis(250))?;
@@ -125,9 +125,10 @@ impl Keeper {
                 if is_troubled {
                     lock(&partitions.released).doubts_until = clock::now() + 3000;
                 }
-                let found = if is_static { Some(()) } else { self.find_partitions(&partitions, false)? };
+                let found =
+                    if partitions.is_static { Some(()) } else { self.find_partitions(&partitions, false)? };
                 if let Some(ends) = found.and_then(|()| self.offsets(&names(&partitions), Offset::End)) {
-                    for (partition, end) in partitions.all().iter().zip(ends).filter(|_| !is_static) {
+                    for (partition, end) in partitions.all().iter().zip(ends) {
                         lock(partition).end = end;
                     }
                     outage.end();

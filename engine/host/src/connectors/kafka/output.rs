@@ -145,6 +145,7 @@ impl KafkaOutput {
             let producer: ThreadedProducer<Context> =
                 self.settings.connect(&defaults, &[("delivery.report.only.error", "true")])?;
             client::first_contact(producer.context(), || client::partitions(producer.client(), &self.topic))?;
+            producer.context().warn_as(self.label());
             Ok(Arc::new(producer))
         };
         let producer = connect().map_err(|error: rillway_data::Error| error.within(self.label()))?;

@@ -33,25 +33,47 @@ pub struct Partition {
     is_full: bool,
     /// Whether the last news was that nothing more is there.
     is_at_end: bool,
+    /// Whether it stops the first time that it is there.
+    is_static: bool,
 }
 
 impl Partition {
-    pub fn new(topic: Arc<str>, number: i32, queue: PartitionQueue<Context>, offsets: [i64; 2]) -> Partition {
+    pub fn new(
+        topic: Arc<str>,
+        number: i32,
+        queue: PartitionQueue<Context>,
+        offsets: [i64; 2],
+        is_static: bool,
+    ) -> Partition {
         let ([next, end], held) = (offsets, VecDeque::new());
-        Partition { topic, number, queue, held, next, end, reach: i64::MIN, is_full: false, is_at_end: false }
+        Partition {
+            topic,
+            number,
+            queue,
+            held,
+            next,
+            end,
+            reach: i64::MIN,
+            is_full: false,
+            is_at_end: false,
+            is_static,
+        }
     }
 
     /// An end can lie beyond the last message, as the markers of transactions have offsets too.
     fn is_behind(&self, trusts_end: bool) -> bool {
+        if self.is_static {
+            return !self.is_at_end;
+        }
         self.is_full || (self.next < self.end && !(self.is_at_end && trusts_end))
     }
 
-    fn drain(&mut self, shares: usize, needs: Needs, stops_at_end: bool) {
+    fn drain(&mut self, shares: usize, needs: Needs) {
         let mut count: usize = self.held.iter().map(|(messages, first)| messages.entries.len() - first).sum();
         let mut bytes: usize = self.held.iter().map(|(messages, _)| messages.bytes()).sum();
         let mut messages = Messages::new(self.topic.clone(), self.number);
         loop {
-            let is_done = stops_at_end && (self.next >= self.end || self.is_at_end);
+            let is_done = self.is_static && self.is_at_end;
             self.is_full = !is_done
                 && (count > HELD_MESSAGES / shares || bytes + messages.bytes() > HELD_BYTES / shares);
             if self.is_full || is_done {
@@ -61,10 +83,8 @@ impl Partition {
                 None => break,
                 Some(Ok(message)) => {
                     (self.next, self.is_at_end) = (rdkafka::Message::offset(&message) + 1, false);
-                    if !stops_at_end || self.next <= self.end {
-                        messages.push(&message, &mut self.reach, needs);
-                        count += 1;
-                    }
+                    messages.push(&message, &mut self.reach, needs);
+                    count += 1;
                 }
                 // The client's context hears of the other errors.
                 Some(Err(error)) => self.is_at_end |= matches!(error, KafkaError::PartitionEOF(_)),
@@ -129,19 +149,24 @@ impl Bookmark {
 #[derive(Default)]
 pub struct Released {
     pub pieces: VecDeque<Piece>,
-    pub position: i64,
+    position: i64,
     pub read: Bookmark,
     /// After an outage: until then, a partition that was at its end may not have fetched what came meanwhile.
     pub doubts_until: Millis,
 }
 
-#[derive(Default)]
 pub struct Partitions {
+    pub is_static: bool,
     all: Mutex<Vec<Arc<Mutex<Partition>>>>,
     pub released: Mutex<Released>,
 }
 
 impl Partitions {
+    pub fn new(is_static: bool, read: Bookmark) -> Partitions {
+        let released = Released { position: read.position, read, ..Released::default() };
+        Partitions { is_static, all: Mutex::default(), released: Mutex::new(released) }
+    }
+
     pub fn all(&self) -> Vec<Arc<Mutex<Partition>>> {
         lock(&self.all).clone()
     }
@@ -160,10 +185,10 @@ impl Partitions {
         lock(&self.all).push(Arc::new(Mutex::new(partition)));
     }
 
-    pub fn drain(&self, worker: usize, workers: usize, needs: Needs, stops_at_end: bool) {
+    pub fn drain(&self, worker: usize, workers: usize, needs: Needs) {
         let all = self.all();
         for partition in all.iter().skip(worker).step_by(workers) {
-            lock(partition).drain(all.len(), needs, stops_at_end);
+            lock(partition).drain(all.len(), needs);
         }
     }
 
