@@ -11,7 +11,7 @@ const STAGES = [
   ["4", "--threads", "2"],
   ["6", "--threads", "3"],
   ["8", "--threads", "1"],
-  ["10", "--threads", "4"],
+  ["10", "--processes", "2", "--threads", "2"],
   ["12", "--threads", "2"],
   ["Infinity", "--threads", "3"],
 ];
@@ -20,7 +20,7 @@ test("random pipelines give the same output when they are resumed after each epo
   const folder = new Folder(t);
   const run = async (stage, ...options) => {
     const command = [RILLWAY, "run", `${ROOT}tests/durable/stages.js`, ...options, "--", ...SEEDS, stage];
-    const { code, stdout, stderr } = await folder.spawn(command, 3_600_000).ended;
+    const { code, stdout, stderr } = await folder.spawn(command, 2000 * SEEDS[1]).ended;
     assert.equal(code, 0, stderr.slice(-2000));
     return Number(stdout);
   };

@@ -2,6 +2,7 @@
 
 mod examples;
 mod lint;
+mod random;
 mod suites;
 mod tally;
 
@@ -23,6 +24,11 @@ const STEPS: &[Step] = &[
     ("rust", suites::rust),
     ("conformance", suites::conformance),
     ("conformance-node", suites::conformance_in_node),
+    ("zones", suites::zones),
+    ("random", random::random),
+    ("command", suites::command_line),
+    ("components", suites::components),
+    ("durable", suites::durable),
     ("examples", examples::examples),
     ("docs", examples::docs),
 ];

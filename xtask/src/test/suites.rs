@@ -9,6 +9,7 @@ const CONFORMANCE: &str = "tests/conformance/rillway.js";
 
 pub fn rust(tally: &mut Tally) -> Result<()> {
     tally.run(cargo().args(["test", "--no-fail-fast", "--workspace", "--exclude", "rillway"]))?;
+    crate::postgres::install()?;
     // Alone, its dependencies have the features that they have in `cargo run`, and are compiled once.
     tally.run(cargo().args(["test", "--no-fail-fast", "--package", "rillway"]))
 }
@@ -22,6 +23,45 @@ pub fn conformance(tally: &mut Tally) -> Result<()> {
 }
 
 pub fn conformance_in_node(tally: &mut Tally) -> Result<()> {
-    tools::npm_install()?;
+    crate::wasm::build(true)?;
     tally.run(command("node").arg(CONFORMANCE))
+}
+
+/// No result may depend on the machine's time zone.
+pub fn zones(tally: &mut Tally) -> Result<()> {
+    const CASES: [&str; 2] = ["expressions", "windows/naive_datetimes_know_no_zone"];
+    let rillway = super::examples::hosts()?;
+    for zone in ["Pacific/Kiritimati", "America/St_Johns", "Europe/Berlin"] {
+        tally.run(command(&rillway).env("TZ", zone).args(["run", CONFORMANCE, "--"]).args(CASES))?;
+        tally.run(command("node").env("TZ", zone).arg(CONFORMANCE).args(CASES))?;
+    }
+    Ok(())
+}
+
+/// The command as users run it, and user functions in both hosts.
+pub fn command_line(tally: &mut Tally) -> Result<()> {
+    end_to_end(tally, "tests/command")
+}
+
+pub fn components(tally: &mut Tally) -> Result<()> {
+    crate::components::build()?;
+    crate::components::build_python()?;
+    end_to_end(tally, "tests/components")
+}
+
+/// Checkpoints and clusters.
+pub fn durable(tally: &mut Tally) -> Result<()> {
+    crate::components::build()?;
+    let rillway = tools::rillway(false)?;
+    tally.run(command(rillway).args(["run", CONFORMANCE, "--processes", "2", "--threads", "2"]))?;
+    end_to_end(tally, "tests/durable")
+}
+
+fn end_to_end(tally: &mut Tally, folder: &str) -> Result<()> {
+    let mut tests = tools::files(&tools::root().join(folder), "js")?;
+    tests.retain(|path| path.to_string_lossy().ends_with(".test.js"));
+    let rillway = super::examples::hosts()?;
+    let mut node = command("node");
+    node.env("RILLWAY", rillway).env("CARGO_TARGET_DIR", tools::target_dir());
+    tally.run(node.args(["--test", "--test-reporter", "spec"]).args(tests))
 }

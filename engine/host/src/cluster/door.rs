@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rillway_data::{Error, Result, Wire, bail};
-use ring::hmac;
+use aws_lc_rs::hmac;
 
 use super::members::{RETRY, SECRET, random};
 use crate::threads::{lock, spawn};

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
 use rillway_data::{Error, Result, bail};
-use ring::rand::{SystemRandom, generate};
+use aws_lc_rs::rand::{SystemRandom, generate};
 
 pub const MAX_PROCESSES: u16 = 64;
 /// How long processes wait for each other at the start.
