@@ -20,7 +20,7 @@ export function launch() {
   const found = ["chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => folders.map((folder) => join(folder, name)))
     .find(existsSync);
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? found, args: ["--disable-quic", "--js-flags=--expose-gc"] });
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? found, args: ["--disable-quic"] });
 }
 
 /** Serves a folder on a free port of this machine. */

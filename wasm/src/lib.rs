@@ -4,6 +4,8 @@
 //! An instance of the module serves one run or one live engine, so a trap or a full memory harms no other,
 //! and all its memory goes when it does.
 
+#[cfg(target_arch = "wasm32")]
+mod heap;
 mod host;
 mod pack;
 mod plain;
@@ -73,7 +75,7 @@ pub fn start_live(seed: u64) {
 
 /// Takes one packed request. A live engine delivers its events before this returns.
 #[wasm_bindgen]
-pub fn send(numbers: &[f64], text: &str, others: JsValue, now: f64) -> Result<(), JsError> {
+pub fn send(numbers: &[f64], text: &[u8], others: JsValue, now: f64) -> Result<(), JsError> {
     thrown(|| {
         let others = if others.is_undefined() { Value::Null } else { plain::from_js(others)? };
         let request = unpack::request(numbers, text, others.as_list().unwrap_or_default())?;

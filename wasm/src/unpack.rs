@@ -5,7 +5,8 @@ use rillway_session::{Cells, Request};
 
 use crate::pack::Tag;
 
-pub fn request(numbers: &[f64], text: &str, others: &[Value]) -> Result<Request> {
+pub fn request(numbers: &[f64], text: &[u8], others: &[Value]) -> Result<Request> {
+    let text = str::from_utf8(text).map_err(|error| error.to_string())?;
     let mut packed = Packed { numbers, text, is_ascii: text.is_ascii(), others };
     packed.request().ok_or_else(|| "a request is cut short".to_owned().into())
 }
@@ -35,18 +36,27 @@ impl<'a> Packed<'a> {
         self.numbers.split_off(..2)?.try_into().ok()
     }
 
-    fn text(&mut self, units: f64) -> Option<&'a str> {
-        let mut bytes = units as usize;
-        if !self.is_ascii {
-            let (mut chars, mut seen) = (self.text.chars(), 0);
-            while seen < units as usize {
-                seen += chars.next()?.len_utf16();
-            }
-            bytes = self.text.len() - chars.as_str().len();
+    /// How many bytes so many UTF-16 units take, `start` bytes into the text.
+    #[inline(always)]
+    fn bytes(&self, start: usize, units: usize) -> Option<usize> {
+        if self.is_ascii {
+            return Some(units);
         }
+        let (mut chars, mut seen) = (self.text.get(start..)?.chars(), 0);
+        while seen < units {
+            seen += chars.next()?.len_utf16();
+        }
+        Some(self.text.len() - start - chars.as_str().len())
+    }
+
+    fn take_text(&mut self, bytes: usize) -> Option<&'a str> {
         let (text, rest) = self.text.split_at_checked(bytes)?;
         self.text = rest;
         Some(text)
+    }
+
+    fn text(&mut self, units: f64) -> Option<&'a str> {
+        self.take_text(self.bytes(0, units as usize)?)
     }
 
     fn cell(&mut self) -> Option<Value> {
@@ -70,14 +80,13 @@ impl<'a> Packed<'a> {
         } else if is(tag, Tag::Bool) {
             Cells::Bools(cells.iter().map(|flag| *flag != 0.0).collect())
         } else {
-            let all = self.text;
-            let mut offsets = Vec::with_capacity(cells.len() + 1);
-            offsets.push(0);
-            for units in cells {
-                self.text(*units)?;
-                offsets.push(all.len() - self.text.len());
+            let mut offsets = vec![0; cells.len() + 1];
+            let mut end = 0;
+            for (offset, units) in offsets[1..].iter_mut().zip(cells) {
+                end += self.bytes(end, *units as usize)?;
+                *offset = end;
             }
-            Cells::Texts(Texts::from_parts(all[..all.len() - self.text.len()].into(), offsets)?)
+            Cells::Texts(Texts::from_parts(self.take_text(end)?.into(), offsets)?)
         })
     }
 }

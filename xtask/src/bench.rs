@@ -7,16 +7,54 @@ use anyhow::{Result, ensure};
 use crate::tools;
 
 pub fn run(options: &[String]) -> Result<()> {
+    if options.first().is_some_and(|suite| suite == "connectors") {
+        crate::postgres::install()?;
+        return tools::run(tools::cargo().args(["bench", "--bench", "servers", "--"]).args(&options[1..]));
+    }
+    if options.first().is_some_and(|suite| suite == "checkpoints") {
+        let mut bench = tools::command("node");
+        bench
+            .arg("tests/bench/checkpoints.js")
+            .arg(tools::rillway(true)?)
+            .arg(tools::target_dir().join("bench"));
+        return tools::run(&mut bench);
+    }
     let given = |name: &str| options.iter().any(|option| option.split('=').next() == Some(name));
+    let scaling = options.first().is_some_and(|suite| suite == "operators" || suite == "memory");
+    let functions = options.first().is_some_and(|suite| suite == "functions");
+    let (script, options) = match (scaling, functions) {
+        (true, _) => ("tests/bench/scale.py", options),
+        (_, true) => ("tests/bench/functions.py", &options[1..]),
+        _ => ("tests/bench/run.py", options),
+    };
     let kit = || {
         let mut kit = Command::new("python3");
-        kit.arg(tools::root().join("tests/bench/run.py")).args(options);
+        kit.arg(tools::root().join(script)).args(options);
         if !given("--work") {
             kit.arg("--work").arg(tools::target_dir().join("bench"));
         }
         kit
     };
+    if given("--js") {
+        crate::wasm::build(true)?;
+        crate::chromium::install()?;
+        tools::run(kit().arg("--engine").arg(tools::root().join("tests/bench/web/adapter.js")))?;
+        let work = options.iter().skip_while(|option| *option != "--work").nth(1);
+        let work = work.map_or_else(|| tools::target_dir().join("bench"), Into::into);
+        return tools::run(
+            Command::new("node")
+                .arg("--expose-gc")
+                .arg(tools::root().join("tests/bench/web/run.js"))
+                .arg(work),
+        );
+    }
     let (rillway, pipelines) = (tools::rillway(true)?, tools::root().join("tests/bench/rillway"));
+    if functions {
+        crate::components::build()?;
+    }
+    if scaling || functions {
+        return tools::run(kit().arg("--rillway").arg(rillway));
+    }
     let engine = format!(
         "{rillway:?} run {pipelines:?}/{{workload}}.js --threads {{threads}} -- {{input}} {{output}}"
     );

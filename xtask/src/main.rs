@@ -1,9 +1,11 @@
 //! The project's chores, one module each. Every one sets up what it needs.
 
 mod bench;
+mod chromium;
 mod components;
 mod dist;
 mod playground;
+mod postgres;
 mod test;
 mod tools;
 mod wasm;
@@ -16,6 +18,8 @@ cargo xtask wasm [--dev]      build the engine of the npm package; --dev builds 
 cargo xtask playground        build and serve the playground; meanwhile, --page quickly rebuilds all but its engine
 cargo xtask dist              leave the command, the npm package and the playground in dist/
 cargo xtask bench [OPTION…]   time Rillway beside its peers; takes the options of tests/bench/run.py
+cargo xtask bench functions [OPTION…]          what user functions add to a row, beside Pathway
+cargo xtask bench connectors [kafka|postgres]   Kafka and PostgreSQL; see tests/bench/connectors
 cargo xtask bench operators|memory [OPTION…]   how its costs change with size; see tests/bench/scale.py
 cargo xtask bench playground [SECONDS]         its size, its load time, and the page under 100,000 updates a second";
 

@@ -70,6 +70,16 @@ pub fn wasm_target() -> Result<()> {
     run(command("rustup").args(["target", "add", WASM_TARGET]))
 }
 
+pub fn is_on_path(program: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).exists())
+}
+
+pub fn apt_install(packages: &[&str]) -> Result<()> {
+    run(command("apt-get").arg("update"))?;
+    let install = ["install", "--yes", "--no-install-recommends"];
+    run(command("apt-get").args(install).args(packages).env("DEBIAN_FRONTEND", "noninteractive"))
+}
+
 pub fn npm_install() -> Result<()> {
     unless_current(&root().join("package-lock.json"), &root().join("node_modules"), || {
         run(command("npm").args(["install", "--no-audit", "--no-fund"]))

@@ -1,8 +1,6 @@
 //! Calls of the script's functions, as messages. A reply repeats what its event said about the call, so
 //! nothing is kept here for a promise that never settles.
 
-use std::collections::BTreeMap;
-
 use rillway_core::Fault;
 use rillway_data::connector::Millis;
 use rillway_data::{Column, Mark, Result, Type, Value, bail};
@@ -37,7 +35,7 @@ pub fn finish(functions: &mut Functions, mut request: Request, now: Millis) -> R
     else {
         bail!("the results of a function are incomplete");
     };
-    let mut failed: BTreeMap<usize, String> = faults(&request.detail).collect();
+    let mut failed = faults(&request.detail);
     let mut results = cells.admit(&Type::parse(returns)?, |row, message| {
         failed.entry(row).or_insert_with(|| format!("the function's result is wrong: {message}"));
     });

@@ -56,10 +56,7 @@ pub fn on_first_worker(reader: impl Reader + 'static, workers: usize) -> Vec<Box
 
 /// The columns of a request as `fields`, and the first fault of each row that has one.
 pub fn admit(request: Request, fields: &[Field]) -> (Vec<Column>, BTreeMap<usize, String>) {
-    let mut failed = BTreeMap::new();
-    for (row, message) in faults(&request.detail) {
-        failed.entry(row).or_insert(message);
-    }
+    let mut failed = faults(&request.detail);
     let columns = request.columns.into_iter().zip(fields).map(|(cells, field)| {
         cells.admit(&field.ty, |row, message| {
             failed.entry(row).or_insert_with(|| format!("field {:?}: {message}", field.name));
@@ -172,7 +169,7 @@ impl Feed {
         } else {
             self.link.emit(Event::new("feedStart", self.number, Value::Null));
         }
-        self.link.lock().feeds.insert(self.number, Queue { fields, ..Queue::default() });
+        self.link.lock().feeds.insert(self.number, Box::new(Queue { fields, ..Queue::default() }));
         FeedReader { feed, wanted, epoch: None, given: 0, position: 0, taken: 0, mark: None, skipped: None }
     }
 }

@@ -32,7 +32,7 @@ pub struct Shared {
     pub calls: Vec<(usize, CallRequest)>,
     /// By worker.
     pub answers: Vec<Vec<CallAnswer>>,
-    pub feeds: BTreeMap<usize, Queue>,
+    pub feeds: BTreeMap<usize, Box<Queue>>,
     pub running: usize,
     pub stopping: bool,
     /// Whether the run goes an epoch at a time, and if so whether the script has asked for one.

@@ -1,5 +1,6 @@
 //! The messages between the builder and the engine. A host carries them without reading them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rillway_data::{Batch, Column, Field, Result, Type, Value};
@@ -49,10 +50,13 @@ pub(crate) fn items<'a>(detail: &'a Value, name: &str) -> &'a [Value] {
     detail.get(name).and_then(Value::as_list).unwrap_or_default()
 }
 
-/// The rows that the builder has found at fault, each with its message.
-pub(crate) fn faults(detail: &Value) -> impl Iterator<Item = (usize, String)> {
-    items(detail, "faults").iter().filter_map(|fault| match fault.as_list()? {
-        [row, message] => Some((number(row).ok()?, message.as_str()?.to_owned())),
-        _ => None,
-    })
+/// The rows that the builder has found at fault, each with its first message.
+pub(crate) fn faults(detail: &Value) -> BTreeMap<usize, String> {
+    let mut faults = BTreeMap::new();
+    for fault in items(detail, "faults") {
+        if let Some([Value::Int(row), Value::Text(message)]) = fault.as_list() {
+            faults.entry(*row as usize).or_insert_with(|| message.to_string());
+        }
+    }
+    faults
 }

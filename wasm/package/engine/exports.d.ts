@@ -11,7 +11,7 @@ export interface Exports {
   check(call: unknown, shapes: unknown[]): unknown;
   startRun(program: unknown, seed: bigint): void;
   startLive(seed: bigint): void;
-  send(numbers: Float64Array, text: string, others: unknown[] | undefined, now: number): void;
+  send(numbers: Float64Array, text: Uint8Array, others: unknown[] | undefined, now: number): void;
   advance(now: number): number;
   close(): void;
 }

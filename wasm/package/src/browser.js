@@ -1,17 +1,14 @@
 // The package's entry in a page or a worker. It has no top-level await, which some bundles cannot hold.
 
 import { base64, instantiate } from "../engine/browser.js";
-import * as expander from "../engine/expand.js";
 import { install } from "./builder/backend.js";
 import { componentFrom } from "./builder/component.js";
 import { backendOn } from "./host/backend.js";
 import { bytesOf } from "./host/base64.js";
+import { expand } from "./host/expand.js";
 import { zoneFrom } from "./host/zones.js";
 
-function compile() {
-  const { expand } = expander.instantiate(new WebAssembly.Module(bytesOf(expander.base64)));
-  return new WebAssembly.Module(expand(bytesOf(base64)));
-}
+const compile = () => new WebAssembly.Module(expand(bytesOf(base64)));
 
 /** Unlike a timer's, a message's turn is not delayed, not even in a hidden tab. */
 function pause() {

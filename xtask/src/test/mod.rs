@@ -29,6 +29,7 @@ const STEPS: &[Step] = &[
     ("command", suites::command_line),
     ("components", suites::components),
     ("durable", suites::durable),
+    ("web", suites::web),
     ("examples", examples::examples),
     ("docs", examples::docs),
 ];

@@ -65,3 +65,9 @@ fn end_to_end(tally: &mut Tally, folder: &str) -> Result<()> {
     node.env("RILLWAY", rillway).env("CARGO_TARGET_DIR", tools::target_dir());
     tally.run(node.args(["--test", "--test-reporter", "spec"]).args(tests))
 }
+
+/// The npm package, in Node and in Chromium.
+pub fn web(tally: &mut Tally) -> Result<()> {
+    crate::chromium::install()?;
+    end_to_end(tally, "tests/web")
+}

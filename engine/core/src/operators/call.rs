@@ -112,8 +112,8 @@ impl Caller {
             cx.answered().and_then(|ticket| cx.take_answer(ticket))
         {
             let Some(job) = self.running.remove(&ticket) else { continue };
-            let mut messages: BTreeMap<u32, String> =
-                faults.into_iter().map(|f| (f.row, f.message)).collect();
+            let mut messages = BTreeMap::new();
+            messages.extend(faults.into_iter().map(|f| (f.row, f.message)));
             if self.call.remembers {
                 for ((at, value), &row) in (0..).zip(results.values()).zip(&job.called) {
                     job.outcomes[row as usize].get_or_init(|| (value, messages.remove(&at)));

@@ -10,7 +10,8 @@ pub trait Cache {
     /// The fresh result for each key that has one.
     fn get(&mut self, keys: &[Id], ty: &Type, now: Millis) -> Result<Vec<Option<Value>>>;
 
-    fn put(&mut self, results: Vec<(Id, Value)>, ty: &Type, now: Millis) -> Result<()>;
+    /// Unless `more` results are on their way, it is time to make them last.
+    fn put(&mut self, results: Vec<(Id, Value)>, ty: &Type, more: bool, now: Millis) -> Result<()>;
 }
 
 /// A host's place for caches that outlive the process.
@@ -40,7 +41,7 @@ impl Cache for MemoryCache {
         Ok(keys.iter().map(fresh).collect())
     }
 
-    fn put(&mut self, results: Vec<(Id, Value)>, _: &Type, now: Millis) -> Result<()> {
+    fn put(&mut self, results: Vec<(Id, Value)>, _: &Type, _: bool, now: Millis) -> Result<()> {
         for (key, value) in results {
             self.entries.put(key, (value, now));
         }

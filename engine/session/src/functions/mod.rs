@@ -153,7 +153,8 @@ impl Functions {
         }
         let returns = job.call.returns.clone();
         let results = self.end(id, outcome);
-        self.lanes[lane].cache.as_mut().map_or(Ok(()), |cache| cache.put(results, &returns, now))
+        let Lane { cache, waiting, .. } = &mut self.lanes[lane];
+        cache.as_mut().map_or(Ok(()), |cache| cache.put(results, &returns, !waiting.is_empty(), now))
     }
 
     pub fn next_answer(&mut self) -> Option<(usize, CallAnswer)> {

@@ -34,7 +34,7 @@ use crate::message::number;
 use crate::{Event, Request, calls};
 
 pub struct Live {
-    inputs: BTreeMap<usize, LiveInput>,
+    inputs: BTreeMap<usize, Box<LiveInput>>,
     queries: BTreeMap<usize, Box<Query>>,
     /// With the numbers of their inputs.
     staged: Vec<(usize, Write)>,
@@ -62,7 +62,7 @@ impl Live {
         let (mut events, target) = (Vec::new(), request.target);
         match &*request.kind {
             "input" => {
-                self.inputs.insert(target, LiveInput::new(&request.detail, self.inputs.len(), self.seed)?);
+                self.inputs.insert(target, LiveInput::new(&request.detail, self.inputs.len(), self.seed)?.into());
             }
             "put" | "delete" => {
                 let Some(input) = self.inputs.get(&target) else { bail!("there is no such input") };

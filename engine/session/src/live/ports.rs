@@ -36,7 +36,7 @@ impl SharedTrays {
 }
 
 pub struct Ports<'a> {
-    pub inputs: &'a BTreeMap<usize, LiveInput>,
+    pub inputs: &'a BTreeMap<usize, Box<LiveInput>>,
     pub trays: SharedTrays,
 }
 

@@ -47,7 +47,7 @@ pub enum Trouble {
 }
 
 impl Query {
-    pub fn new(program: &Value, inputs: &BTreeMap<usize, LiveInput>, seed: u64) -> Result<Query> {
+    pub fn new(program: &Value, inputs: &BTreeMap<usize, Box<LiveInput>>, seed: u64) -> Result<Query> {
         let ports = Ports { inputs, trays: SharedTrays::default() };
         let plan =
             Arc::new(Plan::build(program, &ports, Settings { workers: 1, optimize: true, durable: false })?);

@@ -3,7 +3,7 @@
 
 import { backend } from "./backend.js";
 import { answerCall } from "./calls.js";
-import { rowsOf } from "./rows.js";
+import { columnsOf, rowsOf } from "./rows.js";
 import { mistake } from "./site.js";
 
 /** @typedef {import("./host.d.ts").Event} Event */
@@ -48,8 +48,27 @@ export class Channel {
     }
   }
 
-  /** For cleaning up, which an engine that is disposed or has failed does not need. */
-  sendIfOpen(/** @type {string} */ kind, /** @type {number} */ target, /** @type {Plain} */ detail = null) {
+  /**
+   * `before` counts the rows of the same write that went before.
+   * @type {(kind: string, target: number, before: number, rows: unknown[], names: string[]) => void}
+   */
+  sendRows(kind, target, before, rows, names) {
+    try {
+      if (this.#engine?.sendRows?.({ kind, target, detail: before, columns: [] }, rows, names)) return;
+    } catch (error) {
+      throw mistake(/** @type {Error} */ (error).message);
+    }
+    const columns = columnsOf(rows, names, (row, message) => {
+      throw mistake(`row ${before + row + 1}: ${message}`);
+    });
+    this.send(kind, target, before, columns);
+  }
+
+  /**
+   * For cleaning up, which an engine that is disposed or has failed does not need.
+   * @type {(kind: string, target: number, detail?: Plain) => void}
+   */
+  sendIfOpen(kind, target, detail = null) {
     try {
       this.send(kind, target, detail);
     } catch {
@@ -86,8 +105,11 @@ export class Channel {
     if (!query.isPassive) this.#proceedSoon();
   }
 
-  /** Sends a request that sets the engine to work, sees that through, and tells the listeners. */
-  work(/** @type {string} */ kind, /** @type {number} */ target, /** @type {Plain} */ detail = null) {
+  /**
+   * Sends a request that sets the engine to work, sees that through, and tells the listeners.
+   * @type {(kind: string, target: number, detail?: Plain) => void}
+   */
+  work(kind, target, detail = null) {
     let failure;
     this.#isWorking = true;
     try {

@@ -77,6 +77,7 @@ function reducerOf(loaded, index, waits) {
  * @param {number} index
  * @param {boolean} waits
  * @param {Record<string, unknown>} own the options of `with`
+ * @returns {(...args: unknown[]) => unknown}
  */
 function functionOf(loaded, index, waits, own = {}) {
   const { name, kind, parameters, returns } = loaded.signatures[index];

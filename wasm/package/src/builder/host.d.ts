@@ -36,6 +36,11 @@ export interface Run {
 /** An engine that works on the script's thread, within `send`: Rust's `Live`. */
 export interface Engine {
   send(request: Request): Event[];
+  /**
+   * A faster way to send the named fields of rows as a request's columns, for a request that has no events. It
+   * may decline any rows, and must decline all that are not objects of plain fields.
+   */
+  sendRows?(request: Request, rows: unknown[], names: string[]): boolean;
   close(): void;
 }
 

@@ -4,7 +4,6 @@ import { Channel } from "./channel.js";
 import { inputOf } from "./io.js";
 import { argument, callable, isObject, kindOf, optionsOf } from "./plain.js";
 import { Handle, newNumber, programOf } from "./record.js";
-import { columnsOf } from "./rows.js";
 import { mistake } from "./site.js";
 import { nodeOf, outputOf } from "./table.js";
 import { Query, View } from "./view.js";
@@ -60,10 +59,7 @@ class Live {
   #stage(kind, input, names, rows) {
     for (let start = 0; start < rows.length; start += PIECE_ROWS) {
       const piece = rows.length <= PIECE_ROWS ? rows : rows.slice(start, start + PIECE_ROWS);
-      const columns = columnsOf(piece, names, (row, message) => {
-        throw mistake(`row ${start + row + 1}: ${message}`);
-      });
-      this.#channel.send(kind, input, start, columns);
+      this.#channel.sendRows(kind, input, start, piece, names);
       this.#staged++;
     }
   }

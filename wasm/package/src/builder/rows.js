@@ -13,29 +13,37 @@ import { kindOf, plain } from "./plain.js";
  * @returns {Plain[][]}
  */
 export function columnsOf(rows, names, report) {
-  let objects = rows;
+  const columns = names.map(() => new Array(rows.length));
+  const inherited = names.map((name) => name in Object.prototype);
   for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    if (typeof row === "object" && row !== null && !Array.isArray(row)) continue;
-    report(at, `a row is an object, not ${kindOf(row)}`);
-    if (objects === rows) objects = rows.slice();
-    objects[at] = {};
-  }
-  return names.map((name) => {
-    const inherited = name in Object.prototype;
-    const cells = new Array(objects.length);
-    for (let at = 0; at < objects.length; at++) {
-      const cell = inherited && !Object.hasOwn(objects[at], name) ? null : objects[at][name];
+    let row = rows[at];
+    if (typeof row !== "object" || row === null || Array.isArray(row)) {
+      report(at, `a row is an object, not ${kindOf(row)}`);
+      row = {};
+    }
+    let column = 0;
+    // While the fields come in the schema's order, this reads them several times faster than by name.
+    for (const name in row) {
+      if (column === names.length || name !== names[column]) break;
+      const cell = row[name];
+      if (typeof cell === "string" ? !cell.isWellFormed() : typeof cell !== "number" && typeof cell !== "boolean") break;
+      columns[column++][at] = cell;
+    }
+    for (; column < names.length; column++) {
+      const name = names[column];
       try {
-        cells[at] = typeof cell === "number" ? cell : plain(cell);
+        columns[column][at] = plain(inherited[column] && !Object.hasOwn(row, name) ? null : row[name]);
       } catch (error) {
-        cells[at] = null;
+        columns[column][at] = null;
         report(at, `field ${JSON.stringify(name)}: ${/** @type {Error} */ (error).message}`);
       }
     }
-    return cells;
-  });
+  }
+  return columns;
 }
+
+/** For each table's names, a row of nulls in which even `__proto__` is an own field. @type {WeakMap<string[], Row>} */
+const blanks = new WeakMap();
 
 /**
  * The first `count` rows of the columns, of which there may be more than `names`.
@@ -45,8 +53,9 @@ export function columnsOf(rows, names, report) {
  * @returns {Row[]}
  */
 export function rowsOf(columns, names, count) {
-  // Each row is a copy of this one, in which even `__proto__` is an own field.
-  const blank = Object.fromEntries(names.map((name) => [name, null]));
+  let blank = blanks.get(names);
+  // Parsing gives an object with its fields inline, which is what makes its copies small and quick.
+  if (blank === undefined) blanks.set(names, (blank = JSON.parse(`{${names.map((name) => `${JSON.stringify(name)}:null`)}}`)));
   const rows = new Array(count);
   for (let at = 0; at < count; at++) {
     /** @type {Row} */

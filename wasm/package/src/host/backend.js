@@ -1,7 +1,7 @@
 // The builder's backend on WebAssembly, for Node and for browsers.
 
 import { Instance } from "./instance.js";
-import { revive } from "./wire.js";
+import { Packed, revive } from "./wire.js";
 
 /** @typedef {import("../builder/host.d.ts").Backend} Backend */
 /**
@@ -57,7 +57,7 @@ function runOn(instance, pause) {
       }
     },
     send(request) {
-      instance.send(request);
+      instance.send(new Packed(request));
       wake();
     },
     close() {
@@ -98,8 +98,14 @@ export function backendOn({ compile, instantiate, pause, args, ownFiles, lent })
       instance.call((exports) => exports.startLive(seed()));
       return {
         send(request) {
-          instance.send(request);
+          instance.send(new Packed(request));
           return instance.takeEvents();
+        },
+        sendRows(request, rows, names) {
+          const packed = new Packed(request);
+          const fits = packed.addRows(rows, names);
+          if (fits) instance.send(packed);
+          return fits;
         },
         close: () => instance.release(),
       };

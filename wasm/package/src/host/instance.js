@@ -1,6 +1,6 @@
 // One instance of the engine's module. A trap leaves it unusable, so it then refuses all further work.
 
-import { Packed, unpack } from "./wire.js";
+import { unpack } from "./wire.js";
 
 /** @typedef {import("../builder/host.d.ts").Event} Event */
 /** @typedef {import("../../engine/exports.d.ts").Exports} Exports */
@@ -53,10 +53,9 @@ export class Instance {
     }
   }
 
-  /** @param {import("../builder/host.d.ts").Request} request */
-  send(request) {
-    const { numbers, text, others } = new Packed(request);
-    this.call((exports) => exports.send(numbers, text, others, Date.now()));
+  /** @param {import("./wire.js").Packed} request */
+  send({ numbers, bytes, others }) {
+    this.call((exports) => exports.send(numbers, bytes, others, Date.now()));
   }
 
   /** What has been delivered since the last time. */

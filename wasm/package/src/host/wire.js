@@ -2,10 +2,19 @@
 
 /** @typedef {import("../builder/host.d.ts").Plain} Plain */
 
-const [NUMBER, BOOL, TEXT, NULL, ERROR, OTHER, MIXED] = [0, 1, 2, 3, 4, 5, 6];
+const NUMBER = 0;
+const BOOL = 1;
+const TEXT = 2;
+const NULL = 3;
+const ERROR = 4;
+const OTHER = 5;
+const MIXED = 6;
 
-/** Small requests share one array, since making a typed array costs more than filling it. */
-const scratch = new Float64Array(1 << 15);
+/** Small requests share these, since making a typed array costs more than filling it. */
+const scratch = new Float64Array(1 << 16);
+const scratchBytes = new Uint8Array(1 << 18);
+let packedCount = 0;
+const encoder = new TextEncoder();
 
 /** @param {Plain} cell */
 function tagOf(cell) {
@@ -14,12 +23,13 @@ function tagOf(cell) {
   return typeof cell === "boolean" ? BOOL : cell === null ? NULL : OTHER;
 }
 
-/** A request, packed. Its numbers are valid until the next one is made. */
+/** A request, packed. Its numbers and bytes are valid until the next one is made. */
 export class Packed {
-  text = "";
+  #text = "";
   /** @type {Plain[] | undefined} */
   others;
   #size = 0;
+  #ordinal = ++packedCount;
   #numbers;
 
   /** @param {import("../builder/host.d.ts").Request} request */
@@ -36,6 +46,54 @@ export class Packed {
     return this.#numbers.subarray(0, this.#size);
   }
 
+  get bytes() {
+    if (3 * this.#text.length > scratchBytes.length) return encoder.encode(this.#text);
+    return scratchBytes.subarray(0, encoder.encodeInto(this.#text, scratchBytes).written);
+  }
+
+  /**
+   * Adds the rows' fields as columns, in one pass. Declines unless every row has just these fields first, in
+   * this order, and each column is all numbers, all bools or all texts.
+   * @type {(rows: any[], names: string[]) => boolean}
+   */
+  addRows(rows, names) {
+    const numbers = this.#numbers;
+    const start = this.#size;
+    const stride = 2 + rows.length;
+    if (start + names.length * stride > numbers.length) return false;
+    /** @type {string[]} */
+    const texts = new Array(names.length).fill("");
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      if (typeof row !== "object" || Array.isArray(row)) return false;
+      let column = 0;
+      for (const name in row) {
+        if (column === names.length || name !== names[column]) break;
+        const cell = row[name];
+        const head = start + column * stride;
+        const tag = tagOf(cell);
+        if (at === 0) numbers[head] = tag;
+        if (tag > TEXT || numbers[head] !== tag) return false;
+        if (typeof cell === "string") {
+          // Only at the seams can joining hide half a surrogate pair from the check below.
+          if (cell !== "" && (cell.charCodeAt(0) & 0xfc00) === 0xdc00) return false;
+          texts[column] += cell;
+        }
+        numbers[head + 2 + at] = typeof cell === "number" ? cell : typeof cell === "string" ? cell.length : cell ? 1 : 0;
+        column++;
+      }
+      if (column < names.length) return false;
+    }
+    for (let column = 0; column < names.length; column++) {
+      numbers[start + column * stride + 1] = rows.length;
+      this.#text += texts[column];
+    }
+    numbers[1] = names.length;
+    this.#size += names.length * stride;
+    // A row's getter may have sent a request of its own.
+    return this.#ordinal === packedCount && this.#text.isWellFormed();
+  }
+
   /** @type {(first: number, second: number) => void} */
   #pair(first, second) {
     this.#numbers[this.#size++] = first;
@@ -46,7 +104,7 @@ export class Packed {
   #cell(cell) {
     const tag = tagOf(cell);
     if (typeof cell === "string") {
-      this.text += cell;
+      this.#text += cell;
       this.#pair(tag, cell.length);
     } else {
       this.#pair(tag, tag === OTHER ? (this.others ??= []).push(cell) - 1 : Number(cell));
@@ -59,13 +117,17 @@ export class Packed {
     const start = this.#size + 2;
     const tag = tagOf(cells[0]);
     let row = 0;
-    if (tag === NUMBER) for (; typeof cells[row] === "number"; row++) numbers[start + row] = cells[row];
-    if (tag === BOOL) for (; typeof cells[row] === "boolean"; row++) numbers[start + row] = cells[row] ? 1 : 0;
-    if (tag === TEXT) for (; typeof cells[row] === "string"; row++) numbers[start + row] = cells[row].length;
+    for (; row < cells.length; row++) {
+      const cell = cells[row];
+      if (tag === NUMBER && typeof cell === "number") numbers[start + row] = cell;
+      else if (tag === TEXT && typeof cell === "string") numbers[start + row] = cell.length;
+      else if (tag === BOOL && typeof cell === "boolean") numbers[start + row] = cell ? 1 : 0;
+      else break;
+    }
     if (row > 0 && row === cells.length) {
       this.#pair(tag, row);
       this.#size += row;
-      if (tag === TEXT) this.text += row === 1 ? cells[0] : cells.join("");
+      if (tag === TEXT) this.#text += row === 1 ? cells[0] : cells.join("");
     } else {
       this.#pair(MIXED, cells.length);
       for (const cell of cells) this.#cell(cell);
@@ -114,7 +176,8 @@ export function unpack(numbers, text, others) {
   for (let column = 0; column < columns.length; column++) {
     const tag = numbers[at++];
     const cells = (columns[column] = new Array(numbers[at++]));
-    for (let row = 0; row < cells.length; row++) cells[row] = cell(tag === MIXED ? numbers[at++] : tag);
+    if (tag === NUMBER) for (let row = 0; row < cells.length; row++) cells[row] = numbers[at++];
+    else for (let row = 0; row < cells.length; row++) cells[row] = cell(tag === MIXED ? numbers[at++] : tag);
   }
   return { kind, target: numbers[0], detail, columns };
 }

@@ -1,18 +1,22 @@
 //! Builds the engine for the npm package, into `wasm/package/engine`.
 
+mod shrink;
+
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use lzma_rust2::{LzmaOptions, LzmaWriter};
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::tools::{self, WASM_TARGET, cargo, command, root, run};
+
+/// What only a run with persistence or with several workers calls. The package has neither.
+const NATIVE_ONLY: &[&str] =
+    &[">::save::", ">::restore::", ">::resume::", "Reader>::position::", "::exchange::"];
 
 fn package() -> PathBuf {
     root().join("wasm/package")
@@ -31,45 +35,31 @@ pub fn build(release: bool) -> Result<()> {
     run(cargo().args(["build", "--package", "rillway-wasm", "--target", WASM_TARGET, "--profile", profile]))?;
     let built = tools::target_dir().join(WASM_TARGET).join(folder);
 
-    let (glue, module) = bind(&built.join("node.wasm"), !release)?;
+    let (glue, module) = bind(&built.join("node.wasm"), true, &[])?;
     write("node.js", glue.as_bytes())?;
     write("node.wasm", &module)?;
-    let (glue, module) = bind(&built.join("browser.wasm"), false)?;
-    write("browser.js", embedded(glue, &compressed(&module, release)?).as_bytes())?;
-    let (glue, module) = bind(&built.join("expand.wasm"), false)?;
-    write("expand.js", embedded(glue, &module).as_bytes())?;
+    let (glue, module) = bind(&built.join("browser.wasm"), false, NATIVE_ONLY)?;
+    // A module that is part of the script needs no `await` and no help from a bundler.
+    let base64 = STANDARD.encode(shrink::compress(&module, release)?);
+    write("browser.js", format!("{glue}export const base64 = {base64:?};\n").as_bytes())?;
     write("zones.json", zones().as_bytes())?;
     IS_BUILT.store(true, Ordering::Relaxed);
     Ok(())
 }
 
 /// The module, and JavaScript that exports `instantiate`.
-fn bind(built: &Path, keep_names: bool) -> Result<(String, Vec<u8>)> {
+fn bind(built: &Path, keep_names: bool, unused: &[&str]) -> Result<(String, Vec<u8>)> {
     let mut bindgen = Bindgen::new();
     bindgen.input_path(built).no_modules(true)?.typescript(false).omit_default_module_path(true);
     let mut output =
         bindgen.remove_name_section(!keep_names).remove_producers_section(true).generate_output()?;
+    shrink::snip(output.wasm_mut(), unused);
     // The glue keeps its one instance in its own variables, so each instance gets a copy of them.
     let glue = format!(
         "export function instantiate(module) {{\n{}\nwasm_bindgen.initSync({{ module }});\nreturn wasm_bindgen;\n}}\n",
         output.js()
     );
     Ok((glue, output.wasm_mut().emit_wasm()))
-}
-
-/// A module that is part of the script needs no `await` and no help from a bundler.
-fn embedded(glue: String, bytes: &[u8]) -> String {
-    format!("{glue}export const base64 = \"{}\";\n", STANDARD.encode(bytes))
-}
-
-/// A server's gzip takes back what base64 adds, but by itself would leave the module a third larger than LZMA does.
-fn compressed(module: &[u8], hard: bool) -> Result<Vec<u8>> {
-    let mut options = LzmaOptions::with_preset(if hard { 9 } else { 0 });
-    // WebAssembly is aligned to nothing.
-    (options.pb, options.dict_size, options.nice_len) = (0, 1 << 21, if hard { 273 } else { 8 });
-    let mut writer = LzmaWriter::new_use_header(Vec::new(), &options, Some(module.len() as u64))?;
-    writer.write_all(module)?;
-    Ok(writer.finish()?)
 }
 
 /// The rules that the command has built in, as `[[names, TZif in base64]]` with the names in lower case.
