@@ -19,8 +19,16 @@ export default [
     },
   },
   // The builder and the native host's scripts run in QuickJS, and get no globals beyond the language's.
-  globalsIn(["wasm/package/src/{host,components}/**", "wasm/package/src/*.js"], globals["shared-node-browser"]),
+  globalsIn(
+    ["wasm/package/src/{host,components}/**", "wasm/package/src/*.js"],
+    globals["shared-node-browser"],
+  ),
+  globalsIn(["wasm/package/src/browser.js"], globals.worker),
   globalsIn(["wasm/package/src/node.js"], globals.node),
   globalsIn(["tests/**", "udf-sdk/**", "engine/*/tests/**", "examples/**"], globals.node),
-  globalsIn(["tests/web/**", "examples/*/**", "playground/**"], globals.node, globals.browser),
+  globalsIn(
+    ["tests/web/**", "tests/bench/web/**", "examples/*/**", "playground/**"],
+    globals.node,
+    globals.browser,
+  ),
 ];

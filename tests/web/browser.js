@@ -30,7 +30,9 @@ export async function serve(folder, headers = {}) {
     try {
       const path = join(folder, normalize(decodeURIComponent(pathname)).replace(/\/$/, "/index.html"));
       const body = await readFile(path);
-      response.writeHead(200, { "content-type": TYPES[extname(path)] ?? "application/octet-stream", ...headers }).end(body);
+      response
+        .writeHead(200, { "content-type": TYPES[extname(path)] ?? "application/octet-stream", ...headers })
+        .end(body);
     } catch {
       response.writeHead(404).end();
     }

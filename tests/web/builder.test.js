@@ -31,7 +31,8 @@ test("the user's line is found in each engine's stack traces", () => {
     v8: "Error\n    at site (https://cdn/rw/site.js:3:1)\n    at Array.map (<anonymous>)\n    at async go (https://app/a b.js:12:7)",
     v8TopLevel: "Error\n    at https://cdn/rw/site.js:3:1\n    at https://app/a b.js:12:7",
     v8Eval: "Error\n    at eval (eval at run (https://app/page.js:1:1), https://app/a b.js:12:7)",
-    quickJs: "    at site (https://cdn/rw/site.js:3:1)\n    at map (native)\n    at <anonymous> (https://app/a b.js:12:7)\n",
+    quickJs:
+      "    at site (https://cdn/rw/site.js:3:1)\n    at map (native)\n    at <anonymous> (https://app/a b.js:12:7)\n",
     firefox: "site@https://cdn/rw/site.js:3:1\nasync*go/<@https://app/a b.js:12:7\n",
     safari: "site@https://cdn/rw/site.js:3:1\nmap@[native code]\nmodule code@https://app/a b.js:12:7",
   };
@@ -53,11 +54,15 @@ test("a row is refused outside its callback", () => {
   sample().select((r) => ({ a: (column = (row = r).a) }));
   assert.throws(() => row.a, /only in the callback that received it/);
   assert.throws(() => sample().select(() => ({ a: column.add(1) })), /only in the callback/);
-  assert.throws(() => sample().filter((outer) => sample().filter((inner) => inner.a.eq(outer.a))), /only in the callback/);
+  assert.throws(
+    () => sample().filter((outer) => sample().filter((inner) => inner.a.eq(outer.a))),
+    /only in the callback/,
+  );
 });
 
 test("expressions work up to their limits and are refused beyond", async () => {
-  const grown = (times, grow) => sample().select((r) => ({ x: Array.from({ length: times }).reduce(grow, r.a) }));
+  const grown = (times, grow) =>
+    sample().select((r) => ({ x: Array.from({ length: times }).reduce(grow, r.a) }));
   assert.deepEqual(await grown(255, (x) => x.add(1)).collect(), [{ x: 256 }]);
   assert.throws(() => grown(256, (x) => x.add(1)), /nests more than 256 deep/);
   assert.throws(() => grown(60, (x) => x.add(x)), /more than 100000 parts/);
@@ -65,7 +70,8 @@ test("expressions work up to their limits and are refused beyond", async () => {
 
 test("a long chain of tables needs no deep stack", async () => {
   let t = sample().select("a");
-  for (let step = 0; step < 5000; step++) t = step % 2 ? t.filter((r) => r.a.gt(0)) : t.select((r) => ({ a: r.a.add(1) }));
+  for (let step = 0; step < 5000; step++)
+    t = step % 2 ? t.filter((r) => r.a.gt(0)) : t.select((r) => ({ a: r.a.add(1) }));
   assert.deepEqual(await t.collect(), [{ a: 2501 }]);
 });
 
@@ -86,7 +92,10 @@ test("values that are not plain are refused, and cycles end", () => {
 
 test("a column named __proto__ is only a name", async () => {
   const rows = JSON.parse('[{ "__proto__": { "__proto__": 1 }, "constructor": 2 }, { "__proto__": null }]');
-  const t = rw.tableFromRows(rows).withColumns((r) => ({ copy: r.__proto__ })).filter((r) => r.constructor.isNotNull());
+  const t = rw
+    .tableFromRows(rows)
+    .withColumns((r) => ({ copy: r.__proto__ }))
+    .filter((r) => r.constructor.isNotNull());
   assert.deepEqual(Object.keys(t.schema), ["__proto__", "constructor", "copy"]);
   const [row] = await t.collect();
   assert.equal(JSON.stringify(row), '{"__proto__":{"__proto__":1},"constructor":2,"copy":{"__proto__":1}}');
@@ -95,6 +104,9 @@ test("a column named __proto__ is only a name", async () => {
 
 test("a Date makes a datetimeUtc column", async () => {
   const t = rw.tableFromRows([{ n: 1, at: new Date(1500) }]);
-  assert.deepEqual(Object.entries(t.schema), [["n", "int"], ["at", "datetimeUtc"]]);
+  assert.deepEqual(Object.entries(t.schema), [
+    ["n", "int"],
+    ["at", "datetimeUtc"],
+  ]);
   assert.deepEqual(await t.collect(), [{ n: 1, at: "1970-01-01T00:00:01.5Z" }]);
 });

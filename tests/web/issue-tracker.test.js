@@ -9,7 +9,12 @@ import { launch } from "./browser.js";
 test("lists and counts follow what the user does, and no view is left open", async (context) => {
   const root = join(import.meta.dirname, "../../examples/issue-tracker");
   const cacheDir = join(root, "../../node_modules/.vite");
-  const vite = await createServer({ root, cacheDir, logLevel: "warn", server: { host: "127.0.0.1", port: 0 } });
+  const vite = await createServer({
+    root,
+    cacheDir,
+    logLevel: "warn",
+    server: { host: "127.0.0.1", port: 0 },
+  });
   const browser = await launch();
   context.after(() => Promise.all([browser.close(), vite.close()]));
   const [page, errors] = [await browser.newPage(), []];

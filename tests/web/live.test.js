@@ -54,24 +54,49 @@ test("random views, opened and closed at any moment, equal a recomputation", () 
     const [rows, views, keys] = [new Map(), [], seed % 2 ? 30 : 3000];
     const [spent, guard] = [live.view(totals), live.view(checked)];
     for (let step = 0; step < 150; step++) {
-      const batch = Array.from({ length: random(10) ? random(4) : random(keys) }, () => [random(keys), `c${random(3)}`, random(9)]);
+      const batch = Array.from({ length: random(10) ? random(4) : random(keys) }, () => [
+        random(keys),
+        `c${random(3)}`,
+        random(9),
+      ]);
       const [gone, fails] = [random(keys), random(8) === 0];
-      const write = () => [put(...batch), orders.delete([{ id: gone }]), fails && put([random(keys), "c0", -1])];
+      const write = () => [
+        put(...batch),
+        orders.delete([{ id: gone }]),
+        fails && put([random(keys), "c0", -1]),
+      ];
       if (fails) assert.throws(() => live.transaction(write), /zero/);
       else [live.transaction(write), batch.forEach((row) => rows.set(row[0], row)), rows.delete(gone)].pop();
       if (random(4) === 0) views.splice(random(views.length + 1), 1)[0]?.view.dispose();
       if (random(3) === 0) {
-        const [customer, sign, offset, limit] = [random(2) ? `c${random(4)}` : undefined, random(2) * 2 - 1, random(3) * 4, random(2) ? random(9) : undefined];
-        const options = { where: customer && { customer }, orderBy: [["amount", sign > 0 ? "asc" : "desc"], "id"], offset, limit };
+        const [customer, sign, offset, limit] = [
+          random(2) ? `c${random(4)}` : undefined,
+          random(2) * 2 - 1,
+          random(3) * 4,
+          random(2) ? random(9) : undefined,
+        ];
+        const options = {
+          where: customer && { customer },
+          orderBy: [["amount", sign > 0 ? "asc" : "desc"], "id"],
+          offset,
+          limit,
+        };
         views.push({ view: live.view(orders, options), customer, sign, offset, limit });
       }
       for (const { view, customer, sign, offset, limit = Infinity } of views.filter(() => random(2))) {
         const own = [...rows.values()].filter((row) => (customer ?? row[1]) === row[1]);
         const shown = own.sort((a, b) => sign * (a[2] - b[2]) || a[0] - b[0]).slice(offset, offset + limit);
-        assert.deepEqual(cells(view), shown.map((row) => row.join(":")), `seed ${seed}, step ${step}`);
+        assert.deepEqual(
+          cells(view),
+          shown.map((row) => row.join(":")),
+          `seed ${seed}, step ${step}`,
+        );
       }
       const total = [...rows.values()].reduce((all, row) => all + row[2], 0);
-      assert.deepEqual([spent.rows().reduce((all, row) => all + row.spent, 0), guard.rows().length], [total, rows.size]);
+      assert.deepEqual(
+        [spent.rows().reduce((all, row) => all + row.spent, 0), guard.rows().length],
+        [total, rows.size],
+      );
     }
   }
 });
@@ -83,7 +108,10 @@ test("a bad row names its field and leaves the engine as it was", () => {
   assert.throws(() => put(...many), /row 4322: field "amount": expected int, got 0\.5.*live\.test\.js/);
   assert.throws(() => orders.upsert([{ id: 1, amount: 1 }]), /field "customer": expected string, got null/);
   assert.throws(() => orders.delete([{}]), /field "id"/);
-  assert.throws(() => live.transaction(() => [put([1, "ann", 1]), assert.fail("changed my mind")]), /my mind/);
+  assert.throws(
+    () => live.transaction(() => [put([1, "ann", 1]), assert.fail("changed my mind")]),
+    /my mind/,
+  );
   assert.throws(() => live.transaction(async () => put([1, "ann", 1])), /cannot be async/);
   live.transaction(() => [put([2, "bob", 2]), assert.throws(() => put(...many))]);
   assert.deepEqual(cells(view), ["2:bob:2"]);
@@ -95,7 +123,9 @@ test("a run-time error is undone before anything is published", () => {
   const { live, orders, totals, put } = shop();
   put([1, "ann", 5]);
   const heard = [];
-  const views = [totals, orders.select((o) => ({ q: rw.lit(10).floorDiv(o.amount) }))].map((table) => live.view(table));
+  const views = [totals, orders.select((o) => ({ q: rw.lit(10).floorDiv(o.amount) }))].map((table) =>
+    live.view(table),
+  );
   const before = views.map((view) => view.rows());
   live.subscribe(totals, (changes) => heard.push(changes));
   assert.throws(() => put([1, "ann", 0], [2, "bob", 1]), /zero/);
@@ -131,10 +161,18 @@ test("an input without a key needs its views first", () => {
 
 test("values survive whole", () => {
   const live = rw.live();
-  const schema = JSON.parse('{ "id": "int", "text": "string?", "__proto__": "json", "bytes": "bytes?", "x": "float" }');
+  const schema = JSON.parse(
+    '{ "id": "int", "text": "string?", "__proto__": "json", "bytes": "bytes?", "x": "float" }',
+  );
   const input = live.input({ schema, primaryKey: ["id"] });
   const rows = [
-    { id: -(2n ** 63n), text: "\ufeff😀\0é", ["__proto__"]: { ["__proto__"]: [2n ** 60n] }, bytes: Uint8Array.of(0, 255), x: NaN },
+    {
+      id: -(2n ** 63n),
+      text: "\ufeff😀\0é",
+      ["__proto__"]: { ["__proto__"]: [2n ** 60n] },
+      bytes: Uint8Array.of(0, 255),
+      x: NaN,
+    },
     { id: 2 ** 53, text: null, ["__proto__"]: "😀", bytes: null, x: -Infinity },
     { id: 2n ** 53n + 1n, text: "", ["__proto__"]: null, bytes: null, x: 0.1 },
   ];
@@ -149,7 +187,11 @@ test("listeners may write, all hear of epochs in order, and one that throws stop
   live.subscribe(orders, ([{ row }]) => assert.notEqual(row.id, 2));
   live.subscribe(orders, ([{ row }], time) => heard.push([row.id, time]));
   assert.throws(() => put([1, "ann", 0]), assert.AssertionError);
-  assert.deepEqual(heard, [[1, 1], [2, 2], [3, 3]]);
+  assert.deepEqual(heard, [
+    [1, 1],
+    [2, 2],
+    [3, 3],
+  ]);
 });
 
 test("listeners that set each other off without end are stopped", () => {
@@ -193,8 +235,12 @@ test("an undone transaction never shows in an async view, and a late failure rej
 test("a view can join an inline table, loop, and follow the clock", async () => {
   const { live, orders, put } = shop();
   const towns = rw.tableFromMarkdown("customer | town\nann | Ely");
-  const halved = rw.iterate((t) => t.withColumns((o) => ({ amount: o.amount.floorDiv(2) })), orders, { limit: 2 });
-  const view = live.view(halved.join(towns, "customer").select((o, t) => ({ town: t.town, amount: o.amount })));
+  const halved = rw.iterate((t) => t.withColumns((o) => ({ amount: o.amount.floorDiv(2) })), orders, {
+    limit: 2,
+  });
+  const view = live.view(
+    halved.join(towns, "customer").select((o, t) => ({ town: t.town, amount: o.amount })),
+  );
   put([1, "ann", 40]);
   assert.deepEqual(cells(view), ["Ely:10"]);
   const clock = live.view(rw.utcNow({ every: "5ms" }));

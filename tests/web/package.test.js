@@ -27,19 +27,29 @@ const pipeline = (specifier) => `
     .then(([{ hour }]) => view.rows()[0].spent + " at " + hour);
 `;
 const EXPECTED = "10.5 at 9";
-const pageOf = (script) => `<!doctype html><link rel="icon" href="data:,"><script type="module" src="${script}"></script>`;
+const pageOf = (script) =>
+  `<!doctype html><link rel="icon" href="data:,"><script type="module" src="${script}"></script>`;
 
 let browser;
 
 before(async () => {
   run("npm", "pack", "--silent", join(root, "wasm/package"));
   write("package.json", '{ "type": "module" }');
-  run("npm", "install", "--no-audit", "--no-fund", `./${readdirSync(app).find((name) => name.endsWith(".tgz"))}`);
+  run(
+    "npm",
+    "install",
+    "--no-audit",
+    "--no-fund",
+    `./${readdirSync(app).find((name) => name.endsWith(".tgz"))}`,
+  );
   write("index.html", pageOf("/main.js"));
   write("worker.js", `${pipeline("rillway")} result.then((text) => postMessage(text));`);
-  write("main.js", `${pipeline("rillway")}
+  write(
+    "main.js",
+    `${pipeline("rillway")}
     new Worker(new URL("./worker.js", import.meta.url), { type: "module" }).onmessage = async ({ data }) =>
-      (document.title = (await result) + ", " + data);`);
+      (document.title = (await result) + ", " + data);`,
+  );
   browser = await launch();
 });
 
@@ -63,15 +73,24 @@ async function served(context, folder, headers) {
 }
 
 test("it brings no other package, and runs in Node", () => {
-  assert.deepEqual(readdirSync(join(app, "node_modules")).filter((name) => name[0] !== "."), ["rillway"]);
+  assert.deepEqual(
+    readdirSync(join(app, "node_modules")).filter((name) => name[0] !== "."),
+    ["rillway"],
+  );
   write("node.js", `${pipeline("rillway")} console.log(await result, rw.args);`);
-  assert.equal(run("node", "--disallow-code-generation-from-strings", "node.js", "--", "a"), `${EXPECTED} [ 'a' ]`);
+  assert.equal(
+    run("node", "--disallow-code-generation-from-strings", "node.js", "--", "a"),
+    `${EXPECTED} [ 'a' ]`,
+  );
 });
 
 test("its types resolve and check", () => {
   cpSync(join(import.meta.dirname, "types/inference.ts"), join(app, "inference.ts"));
   for (const module of ["nodenext", "preserve"]) {
-    assert.equal(run(join(root, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", module, "inference.ts"), "");
+    assert.equal(
+      run(join(root, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", module, "inference.ts"),
+      "",
+    );
   }
 });
 
@@ -88,22 +107,35 @@ test("it runs from Vite's build, in the page and in a worker", async (context) =
 });
 
 test("it runs as a plain module from another origin, where eval is forbidden", async (context) => {
-  const cdn = await served(context, join(app, "node_modules/rillway"), { "access-control-allow-origin": "*" });
+  const cdn = await served(context, join(app, "node_modules/rillway"), {
+    "access-control-allow-origin": "*",
+  });
   write("plain.html", pageOf("/plain.js"));
-  write("plain.js", `${pipeline(`${cdn}/src/browser.js`)}
+  write(
+    "plain.js",
+    `${pipeline(`${cdn}/src/browser.js`)}
     const refusal = (work) => { try { work(); } catch (error) { return error.message; } };
-    document.title = [await result, refusal(() => orders.select("amont")), refusal(() => rw.io.csv.read("x"))].join("; ");`);
-  const site = await served(context, app, { "content-security-policy": `script-src 'self' ${cdn} 'wasm-unsafe-eval'` });
-  assert.match(await titleOf(`${site}/plain.html`), /^10\.5 at 9; unknown column "amont".*\/plain\.js:\d+\); .*this host has no csv connector/);
+    document.title = [await result, refusal(() => orders.select("amont")), refusal(() => rw.io.csv.read("x"))].join("; ");`,
+  );
+  const site = await served(context, app, {
+    "content-security-policy": `script-src 'self' ${cdn} 'wasm-unsafe-eval'`,
+  });
+  assert.match(
+    await titleOf(`${site}/plain.html`),
+    /^10\.5 at 9; unknown column "amont".*\/plain\.js:\d+\); .*this host has no csv connector/,
+  );
 });
 
 test("the conformance suite passes in Chromium", async (context) => {
   symlinkSync(join(root, "tests/conformance"), join(app, "conformance"));
   write("suite.html", pageOf("/suite.js"));
-  write("suite.js", `
+  write(
+    "suite.js",
+    `
     import * as rw from "/node_modules/rillway/src/browser.js";
     import { run } from "/conformance/run.js";
-    document.title = JSON.stringify(await run(rw));`);
+    document.title = JSON.stringify(await run(rw));`,
+  );
   const { passed, failed } = JSON.parse(await titleOf(`${await served(context, app)}/suite.html`));
   assert.ok(passed > 300 && failed === 0, `${passed} passed, ${failed} failed`);
 });

@@ -15,11 +15,18 @@ test("each item of an iterable is one epoch, and a key replaces its row", async 
   async function* items() {
     yield { k: "a", n: 1 };
     await sleep(5);
-    yield [{ k: "b", n: 2 }, { k: "a", n: 10 }];
+    yield [
+      { k: "b", n: 2 },
+      { k: "a", n: 10 },
+    ];
   }
   const t = rw.io.fromIterable(items(), { schema: { k: "string", n: "int" }, primaryKey: ["k"] });
   const total = t.reduce((r) => ({ total: sum(r.n) }));
-  assert.deepEqual(changes(await total.collectUpdates()), [[1, 1], [-1, 1], [1, 12]]);
+  assert.deepEqual(changes(await total.collectUpdates()), [
+    [1, 1],
+    [-1, 1],
+    [1, 12],
+  ]);
   await assert.rejects(total.collect(), /used up this iterator/);
 });
 
@@ -82,7 +89,9 @@ test("a growing file is read on, and written out", async (context) => {
   context.after(() => rmSync(folder, { recursive: true }));
   const [from, to] = [join(folder, "in.csv"), join(folder, "out/total.jsonl")];
   writeFileSync(from, "n\n1\n2\n");
-  const total = rw.io.csv.read(from, { schema: { n: "int" }, autocommit: "10ms" }).reduce((r) => ({ total: sum(r.n) }));
+  const total = rw.io.csv
+    .read(from, { schema: { n: "int" }, autocommit: "10ms" })
+    .reduce((r) => ({ total: sum(r.n) }));
   rw.io.jsonlines.write(total, to);
   const onChange = ({ row, diff }) => {
     if (row.total === 7) throw new Error("complete");
@@ -91,14 +100,22 @@ test("a growing file is read on, and written out", async (context) => {
   rw.io.subscribe(total, { onChange });
   await assert.rejects(rw.run(), /complete/);
   const written = readFileSync(to, "utf8").trim().split("\n").map(JSON.parse);
-  assert.deepEqual(written.map(({ total, diff }) => total * diff), [3, -3, 7]);
+  assert.deepEqual(
+    written.map(({ total, diff }) => total * diff),
+    [3, -3, 7],
+  );
 });
 
 test("the clock ticks, and a test can supply it", async () => {
   const supplied = await rw.utcNow({ clock: [new Date(0), "1970-01-01T00:01:00Z"] }).collectUpdates();
-  assert.deepEqual(changes(supplied), [[1, "1970-01-01T00:00:00Z"], [-1, "1970-01-01T00:00:00Z"], [1, "1970-01-01T00:01:00Z"]]);
+  assert.deepEqual(changes(supplied), [
+    [1, "1970-01-01T00:00:00Z"],
+    [-1, "1970-01-01T00:00:00Z"],
+    [1, "1970-01-01T00:01:00Z"],
+  ]);
   const ticks = [];
-  const onChange = ({ row, diff }) => assert.ok(diff < 0 || ticks.push(Date.parse(row.timestampUtc)) < 3, "three ticks");
+  const onChange = ({ row, diff }) =>
+    assert.ok(diff < 0 || ticks.push(Date.parse(row.timestampUtc)) < 3, "three ticks");
   rw.io.subscribe(rw.utcNow({ every: "20ms" }), { onChange });
   await assert.rejects(rw.run(), /three ticks/);
   assert.ok(ticks[2] - ticks[0] >= 40 && Math.abs(ticks[2] - Date.now()) < 60_000, String(ticks));
@@ -108,10 +125,22 @@ test("an inspection goes one epoch at a time, and shows the operators", async ()
   const events = rw.tableFromMarkdown("t | __time__\n1 | 2\n9 | 4");
   const held = events.buffer("t", 5);
   const run = await rw.inspect([held], { ancestors: true });
-  assert.deepEqual(run.tables.map(({ op, inputs }) => [op, inputs]), [["input", []], ["buffer", [0]]]);
-  const gate = ({ operators }) => operators.filter((operator) => operator.watermark !== null).map((o) => [o.table, o.watermark, o.stateRows]);
+  assert.deepEqual(
+    run.tables.map(({ op, inputs }) => [op, inputs]),
+    [
+      ["input", []],
+      ["buffer", [0]],
+    ],
+  );
+  const gate = ({ operators }) =>
+    operators
+      .filter((operator) => operator.watermark !== null)
+      .map((o) => [o.table, o.watermark, o.stateRows]);
   const first = await run.step();
-  assert.deepEqual([first.time, changes(first.updates.get(events)), first.updates.has(held)], [2, [[1, 1]], false]);
+  assert.deepEqual(
+    [first.time, changes(first.updates.get(events)), first.updates.has(held)],
+    [2, [[1, 1]], false],
+  );
   assert.deepEqual(gate(first), [[1, 1, 1]]);
   assert.deepEqual(changes((await run.step()).updates.get(held)), [[1, 1]]);
   assert.deepEqual(changes((await run.step()).updates.get(held)), [[1, 9]]);

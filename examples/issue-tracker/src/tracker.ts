@@ -7,7 +7,15 @@ export const ISSUES = 100_000;
 const PROJECTS = ["API", "Billing", "Docs", "Editor", "Mobile", "Search", "Sync", "Website"];
 const TEAMS = ["Core", "Design", "Growth", "Platform", "Support"];
 const VERBS = ["Fix", "Speed up", "Document", "Simplify", "Test", "Translate"];
-const NOUNS = ["the export", "sign-in", "the date picker", "notifications", "the sidebar", "uploads", "invoices"];
+const NOUNS = [
+  "the export",
+  "sign-in",
+  "the date picker",
+  "notifications",
+  "the sidebar",
+  "uploads",
+  "invoices",
+];
 
 export const live = rw.live();
 

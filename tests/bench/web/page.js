@@ -14,7 +14,10 @@ export async function measure(open, name) {
   };
   let milliseconds = timed([issues], () => pipeline.load(issues, users));
   for (const count of transactions ? [transactions / 20, transactions] : []) {
-    milliseconds = timed(Array.from({ length: count }, () => makeUpdates(issues, rows, random)), (updates) => pipeline.update(updates));
+    milliseconds = timed(
+      Array.from({ length: count }, () => makeUpdates(issues, rows, random)),
+      (updates) => pipeline.update(updates),
+    );
   }
   const copies = new Map();
   for (const row of EXPECTED[query](issues, users)) emitted.push(row, -1);

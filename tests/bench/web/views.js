@@ -26,7 +26,9 @@ export async function views(memory) {
   for (let project = 1; project < 500; project++) open(project);
   figures["one more view of 100 rows, among 500, µs"] = meanMicros(500, (n) => open(500 + n).dispose());
   const updates = Array.from({ length: 20_000 }, () => makeUpdates(rows, 1, random)[0].after);
-  figures["one-row update, 500 views with listeners, µs"] = meanMicros(updates.length, (n) => issues.upsert([updates[n]]));
+  figures["one-row update, 500 views with listeners, µs"] = meanMicros(updates.length, (n) =>
+    issues.upsert([updates[n]]),
+  );
 
   const growth = async (name, times, work) => {
     meanMicros(times / 10, work);

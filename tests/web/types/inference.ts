@@ -3,18 +3,35 @@ import * as rw from "rillway";
 import { useView } from "rillway/react";
 
 type Equal<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
-declare function rows<Expected>(): <T>(table: T, ...same: Equal<rw.RowOf<T>, Expected> extends true ? [] : [never]) => void;
+declare function rows<Expected>(): <T>(
+  table: T,
+  ...same: Equal<rw.RowOf<T>, Expected> extends true ? [] : [never]
+) => void;
 
 const { argmax, avg, count, max, sum, tuple } = rw.reducers;
 const live = rw.live();
 const orders = live.input({
-  schema: { id: "int", customer: "string", amount: "float", note: "string?", at: "datetime", tags: "string[]" },
+  schema: {
+    id: "int",
+    customer: "string",
+    amount: "float",
+    note: "string?",
+    at: "datetime",
+    tags: "string[]",
+  },
   primaryKey: ["id"],
 });
-const people = rw.io.csv.read("people.csv", { schema: { name: "string", age: "int", pair: ["int", "bool?"] } });
+const people = rw.io.csv.read("people.csv", {
+  schema: { name: "string", age: "int", pair: ["int", "bool?"] },
+});
 
 rows<{ name: string; age: number; pair: [number, boolean | null] }>()(people);
-rows<{ a: number; b: string | null }>()(rw.tableFromRows([{ a: 1, b: "x", __time__: 2 }, { a: 2, b: null, __time__: 4 }]));
+rows<{ a: number; b: string | null }>()(
+  rw.tableFromRows([
+    { a: 1, b: "x", __time__: 2 },
+    { a: 2, b: null, __time__: 4 },
+  ]),
+);
 rows<{ id: number; note: string | null }>()(orders.select("id", "note"));
 rows<{ note: string }>()(orders.filter((o) => o.note.isNotNull()).select("note"));
 rows<{ tags: string }>()(orders.flatten("tags").select("tags"));
@@ -32,10 +49,17 @@ rows<{ text: string; year: number; since: string; first: number; filled: string;
   })),
 );
 
-const totals = orders.groupBy("customer").reduce((o) => ({ customer: o.customer, spent: sum(o.amount), n: count() }));
+const totals = orders
+  .groupBy("customer")
+  .reduce((o) => ({ customer: o.customer, spent: sum(o.amount), n: count() }));
 rows<{ customer: string; spent: number; n: number }>()(totals);
 rows<{ mean: number; last: string | null; ids: number[]; best: string }>()(
-  orders.reduce((o) => ({ mean: avg(o.amount), last: max(o.note), ids: tuple(o.id), best: argmax(o.amount, o.customer) })),
+  orders.reduce((o) => ({
+    mean: avg(o.amount),
+    last: max(o.note),
+    ids: tuple(o.id),
+    best: argmax(o.amount, o.customer),
+  })),
 );
 rows<{ start: string; who: string }>()(
   orders
@@ -45,22 +69,40 @@ rows<{ start: string; who: string }>()(
 
 const on = (o: rw.Fields<{ customer: string }>, p: rw.Fields<{ name: string }>) => o.customer.eq(p.name);
 rows<{ id: number; age: number }>()(orders.join(people, on).select((o, p) => ({ id: o.id, age: p.age })));
-rows<{ id: number; age: number | null }>()(orders.join(people, on, { how: "left" }).select((o, p) => ({ id: o.id, age: p.age })));
-rows<{ id: number | null; age: number }>()(orders.join(people, on, { how: "right" }).select((o, p) => ({ id: o.id, age: p.age })));
+rows<{ id: number; age: number | null }>()(
+  orders.join(people, on, { how: "left" }).select((o, p) => ({ id: o.id, age: p.age })),
+);
+rows<{ id: number | null; age: number }>()(
+  orders.join(people, on, { how: "right" }).select((o, p) => ({ id: o.id, age: p.age })),
+);
 rows<{ id: number | null; n: number | null }>()(
   orders.join(totals, "customer", { how: "outer" }).select((o, t) => ({ id: o.id, n: t.n })),
 );
-rows<{ age: number | null }>()(orders.select((o) => ({ age: people.ixRef([o.customer], { allowMisses: true }).age })));
-rows<{ age: number }>()(rw.iterate((t) => t.withColumns((p) => ({ age: p.age.floorDiv(2) })), people.select("age")));
+rows<{ age: number | null }>()(
+  orders.select((o) => ({ age: people.ixRef([o.customer], { allowMisses: true }).age })),
+);
+rows<{ age: number }>()(
+  rw.iterate((t) => t.withColumns((p) => ({ age: p.age.floorDiv(2) })), people.select("age")),
+);
 
 const shout = rw.udf((text: string) => text.length, { returns: "int" });
 const safe = rw.udf((text: string) => text.length, { returns: "int", propagateNull: true });
 rows<{ a: number; b: number | null; c: string }>()(
-  orders.select((o) => ({ a: shout(o.customer), b: safe(o.note), c: rw.applyWithType((n) => n.toFixed(), "string", o.id) })),
+  orders.select((o) => ({
+    a: shout(o.customer),
+    b: safe(o.note),
+    c: rw.applyWithType((n) => n.toFixed(), "string", o.id),
+  })),
 );
-rw.tableFromMarkdown("a | b").filter((r) => r.a.str.len().gt(r.b)).groupBy("a").reduce((r) => ({ n: sum(r.b.add(1)) }));
+rw.tableFromMarkdown("a | b")
+  .filter((r) => r.a.str.len().gt(r.b))
+  .groupBy("a")
+  .reduce((r) => ({ n: sum(r.b.add(1)) }));
 
-const shown = useView(() => live.view(totals, { where: { customer: "ann" }, orderBy: [["spent", "desc"], "n"] }), []);
+const shown = useView(
+  () => live.view(totals, { where: { customer: "ann" }, orderBy: [["spent", "desc"], "n"] }),
+  [],
+);
 shown[0].spent satisfies number;
 orders.upsert([{ id: 1n, customer: "ann", amount: 1, at: "2020-01-01T00:00:00", tags: [] }]);
 orders.delete([{ id: 1 }]);

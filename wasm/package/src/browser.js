@@ -31,6 +31,10 @@ install(backendOn({ compile, instantiate, pause, args: [], ownFiles, lent: { zon
 
 /** @type {(location: unknown, options?: unknown) => Promise<unknown>} */
 export const component = (location, options) =>
-  componentFrom(async (found, sandbox) => (await import("./components/browser.js")).load(found, sandbox), location, options);
+  componentFrom(
+    async (found, sandbox) => (await import("./components/browser.js")).load(found, sandbox),
+    location,
+    options,
+  );
 
 export * from "./builder/index.js";

@@ -17,12 +17,19 @@ install(
     pause: setImmediate,
     args: process.argv.slice(process.argv[2] === "--" ? 3 : 2),
     ownFiles: import.meta.url.replace(/[^/]*$/, ""),
-    lent: { ...files, zone: zoneFrom(() => readFileSync(new URL("../engine/zones.json", import.meta.url), "utf8")) },
+    lent: {
+      ...files,
+      zone: zoneFrom(() => readFileSync(new URL("../engine/zones.json", import.meta.url), "utf8")),
+    },
   }),
 );
 
 /** @type {(location: unknown, options?: unknown) => Promise<unknown>} */
 export const component = (location, options) =>
-  componentFrom(async (found, sandbox) => (await import("./components/node.js")).load(found, sandbox), location, options);
+  componentFrom(
+    async (found, sandbox) => (await import("./components/node.js")).load(found, sandbox),
+    location,
+    options,
+  );
 
 export * from "./builder/index.js";

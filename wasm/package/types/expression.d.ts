@@ -2,7 +2,17 @@
 // engine follows; it refuses the rest when the table is built.
 
 import type {
-  Accepted, Datetime, DatetimeUtc, Duration, IsAny, Json, NdArray, Parse, Pointer, TypeName, TypeOfValue,
+  Accepted,
+  Datetime,
+  DatetimeUtc,
+  Duration,
+  IsAny,
+  Json,
+  NdArray,
+  Parse,
+  Pointer,
+  TypeName,
+  TypeOfValue,
 } from "./values.js";
 
 declare const type: unique symbol;
@@ -75,7 +85,10 @@ export interface Expr<T = any> extends Typed<T> {
 
   cast<const N extends TypeName>(type: N): Expr<Parse<N>>;
   declareType<const N extends TypeName>(type: N): Expr<Parse<N>>;
-  at<const K extends Operand<number | string>>(this: Of<Json | NdArray | unknown[]>, key: K): Expr<Item<Same<T>, K>>;
+  at<const K extends Operand<number | string>>(
+    this: Of<Json | NdArray | unknown[]>,
+    key: K,
+  ): Expr<Item<Same<T>, K>>;
   get<const K extends Operand<number | string>, D extends Anything = null>(
     this: Of<Json | NdArray | unknown[]>,
     key: K,
@@ -104,7 +117,10 @@ interface Parser<T, Options = {}> {
   (options: Options & { optional: boolean }): Expr<T | null>;
 }
 
-interface StringMethods extends Record<"lower" | "upper" | "title" | "swapCase" | "reversed", () => Expr<string>> {
+interface StringMethods extends Record<
+  "lower" | "upper" | "title" | "swapCase" | "reversed",
+  () => Expr<string>
+> {
   len(): Expr<number>;
   strip(characters?: Text): Expr<string>;
   replace(old: Text, replacement: Text, count?: Int): Expr<string>;
@@ -130,7 +146,8 @@ interface NumberMethods<T> {
   fillNa(value: Int): Expr<number>;
 }
 
-type Part = "year" | "month" | "day" | "weekday" | "hour" | "minute" | "second" | `${"milli" | "micro" | "nano"}second`;
+type Part =
+  "year" | "month" | "day" | "weekday" | "hour" | "minute" | "second" | `${"milli" | "micro" | "nano"}second`;
 
 interface DatetimeMethods<T> extends Record<Part, () => Expr<number>> {
   timestamp(unit?: Unit): Expr<number>;
@@ -174,6 +191,9 @@ export function coalesce<A extends Anything[], Last extends Anything>(
 declare function require_<V extends Anything>(value: V, ...present: Anything[]): Expr<TypeOf<V> | null>;
 export { require_ as require };
 export function unwrap<V extends Anything>(value: V): Expr<Same<TypeOf<V>>>;
-export function fillError<A extends Anything, B extends Anything>(value: A, fallback: B): Expr<Common<TypeOf<A> | TypeOf<B>>>;
+export function fillError<A extends Anything, B extends Anything>(
+  value: A,
+  fallback: B,
+): Expr<Common<TypeOf<A> | TypeOf<B>>>;
 export function makeTuple<A extends Anything[]>(...items: A): Expr<{ [I in keyof A]: TypeOf<A[I]> }>;
 export function makeObject(fields: Record<string, Anything>): Expr<Json>;

@@ -9,12 +9,19 @@ export interface UdfOptions<N extends TypeName = TypeName> {
   /** Unless it is set, a result is remembered until its row is deleted. */
   deterministic?: boolean;
   propagateNull?: boolean;
-  cache?: "memory" | "disk" | { store?: "memory" | "disk"; maxEntries?: number; ttl?: string };
+  cache?:
+    "memory" | "disk" | { store?: "memory" | "disk"; maxEntries?: number; ttl?: string; version?: string };
   rateLimit?: { calls: number; per: string };
   capacity?: number;
   /** Covers all retries. */
   timeout?: string;
-  retry?: { strategy?: "exponential" | "fixed"; maxRetries?: number; delay?: string; backoffFactor?: number; jitter?: string };
+  retry?: {
+    strategy?: "exponential" | "fixed";
+    maxRetries?: number;
+    delay?: string;
+    backoffFactor?: number;
+    jitter?: string;
+  };
   fullyAsync?: boolean;
 }
 
@@ -23,7 +30,11 @@ type Result<N> = Accepted<Parse<N>> | (null extends Parse<N> ? undefined : never
 type Values<A> = { [I in keyof A]: Value<TypeOf<A[I]>> };
 /** Marks an argument whose cells the function's parameter would not take. */
 type Fitting<A extends unknown[], P extends unknown[], Dropped = never> = {
-  [I in keyof A]: I extends keyof P ? ([Exclude<Value<TypeOf<A[I]>>, Dropped>] extends [P[I]] ? A[I] : never) : A[I];
+  [I in keyof A]: I extends keyof P
+    ? [Exclude<Value<TypeOf<A[I]>>, Dropped>] extends [P[I]]
+      ? A[I]
+      : never
+    : A[I];
 };
 type Slots<P> = { [I in keyof P]: Anything };
 type Applied<P extends unknown[], T, Dropped = never> = <A extends Slots<P> & unknown[]>(
@@ -35,16 +46,19 @@ export function udf<const N extends TypeName = "any">(
   fn: (...columns: any[][]) => Eventually<ArrayLike<Result<NoInfer<N>>>>,
   options: UdfOptions<N> & { maxBatchSize: number },
 ): (...args: Anything[]) => Expr<Parse<N>>;
-export function udf<F extends (...args: any[]) => Eventually<Result<NoInfer<N>>>, const N extends TypeName = "any">(
+export function udf<
+  F extends (...args: any[]) => Eventually<Result<NoInfer<N>>>,
+  const N extends TypeName = "any",
+>(
   fn: F,
   options: UdfOptions<N> & { propagateNull: true },
 ): <A extends Slots<Parameters<F>> & unknown[]>(
   ...args: A & Fitting<A, Untyped<Parameters<F>>, null>
 ) => Expr<Parse<N> | Extract<TypeOf<A[number]>, null>>;
-export function udf<F extends (...args: any[]) => Eventually<Result<NoInfer<N>>>, const N extends TypeName = "any">(
-  fn: F,
-  options?: UdfOptions<N>,
-): Applied<Untyped<Parameters<F>>, Parse<N>>;
+export function udf<
+  F extends (...args: any[]) => Eventually<Result<NoInfer<N>>>,
+  const N extends TypeName = "any",
+>(fn: F, options?: UdfOptions<N>): Applied<Untyped<Parameters<F>>, Parse<N>>;
 
 export function apply<A extends Anything[]>(fn: (...values: Values<A>) => unknown, ...args: A): Expr<any>;
 export function applyWithType<const N extends TypeName, A extends Anything[]>(
@@ -60,7 +74,7 @@ export interface ComponentFunction {
 
 /** Loads a WebAssembly component. Its functions and reducers bring their own types. */
 export function component(
-  source: string | URL | Uint8Array,
+  location: string | URL,
   options?: { memoryLimit?: string; timeLimit?: string; allowHttp?: readonly string[] },
 ): Promise<Record<string, ComponentFunction>>;
 

@@ -9,6 +9,24 @@ export { live } from "./live.js";
 export type { Input, KeyedInput, Live, View, ViewOptions } from "./live.js";
 export { iterate } from "./table.js";
 export type { Fields, RowOf, RunOptions, Selector, Table, Update } from "./table.js";
-export { commonBehavior, exactlyOnceBehavior, intervalsOver, session, sliding, tumbling, utcNow } from "./time.js";
+export {
+  commonBehavior,
+  exactlyOnceBehavior,
+  intervalsOver,
+  session,
+  sliding,
+  tumbling,
+  utcNow,
+} from "./time.js";
 export type { Behavior, Window } from "./time.js";
-export type { Datetime, DatetimeUtc, Duration, Json, JsonValue, NdArray, Pointer, Schema, TypeName } from "./values.js";
+export type {
+  Datetime,
+  DatetimeUtc,
+  Duration,
+  Json,
+  JsonValue,
+  NdArray,
+  Pointer,
+  Schema,
+  TypeName,
+} from "./values.js";

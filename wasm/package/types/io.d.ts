@@ -1,20 +1,7 @@
 // Inputs, outputs and runs.
 
-import type {
-  AnyColumns,
-  RunOptions,
-  Table,
-  TableOf,
-  Update,
-} from "./table.js";
-import type {
-  ColumnsOf,
-  Flat,
-  NewRow,
-  Row,
-  Schema,
-  TypeOfValue,
-} from "./values.js";
+import type { AnyColumns, RunOptions, Table, TableOf, Update } from "./table.js";
+import type { ColumnsOf, Flat, NewRow, Row, Schema, TypeOfValue } from "./values.js";
 
 export interface Declared<S> {
   schema: S;
@@ -69,21 +56,11 @@ export function tableFromRows<R extends object, const S extends Schema = {}>(
 
 export const io: {
   readonly csv: {
-    read<const S extends Schema>(
-      path: string,
-      options: FileOptions<S> & CsvOptions,
-    ): Table<ColumnsOf<S>>;
-    write(
-      table: TableOf<unknown>,
-      path: string,
-      options?: WriteOptions & Further,
-    ): void;
+    read<const S extends Schema>(path: string, options: FileOptions<S> & CsvOptions): Table<ColumnsOf<S>>;
+    write(table: TableOf<unknown>, path: string, options?: WriteOptions & Further): void;
   };
   readonly jsonlines: {
-    read<const S extends Schema>(
-      path: string,
-      options: FileOptions<S>,
-    ): Table<ColumnsOf<S>>;
+    read<const S extends Schema>(path: string, options: FileOptions<S>): Table<ColumnsOf<S>>;
     write(table: TableOf<unknown>, path: string, options?: WriteOptions): void;
   };
   readonly plaintext: {
@@ -94,24 +71,18 @@ export const io: {
     write(table: TableOf<unknown>, path: string, options?: WriteOptions): void;
   };
   readonly parquet: {
-    read<const S extends Schema>(
-      path: string,
-      options: Declared<S> & Further,
-    ): Table<ColumnsOf<S>>;
+    read<const S extends Schema>(path: string, options: Declared<S> & Further): Table<ColumnsOf<S>>;
     write(table: TableOf<unknown>, path: string, options?: WriteOptions): void;
   };
   readonly kafka: {
     read<const S extends Schema>(
       settings: Settings,
-      options: Declared<S> &
-        Topics & { format?: string; metadata?: undefined } & Further,
+      options: Declared<S> & Topics & { format?: string; metadata?: undefined } & Further,
     ): Table<ColumnsOf<S>>;
     /** With `metadata`, or without a schema, the columns are known only when the table is built. */
     read(
       settings: Settings,
-      options: Topics &
-        ({ metadata: object } | { schema?: undefined }) &
-        Further,
+      options: Topics & ({ metadata: object } | { schema?: undefined }) & Further,
     ): Table<AnyColumns>;
     write(
       table: TableOf<unknown>,
@@ -145,7 +116,7 @@ export const io: {
   /** Each item is one epoch: a row, or an array of rows. */
   fromIterable<const S extends Schema>(
     items: Items<NewRow<ColumnsOf<NoInfer<S>>>>,
-    options: Declared<S>,
+    options: Declared<S> & { repeats?: boolean },
   ): Table<ColumnsOf<S>>;
   /** A callback that returns a promise holds the run back until it settles. */
   subscribe<C>(

@@ -37,7 +37,10 @@ export interface Live {
   input<const S extends Schema>(options: { schema: S }): Input<ColumnsOf<S>>;
   view<C>(table: TableOf<C>, options?: ViewOptions<NoInfer<C>>): View<Row<C>>;
   /** Calls the listener once for each epoch that changes the table, and first with the rows that it has already. */
-  subscribe<C>(table: TableOf<C>, listener: (changes: { row: Row<C>; diff: number }[], time: number) => void): () => void;
+  subscribe<C>(
+    table: TableOf<C>,
+    listener: (changes: { row: Row<C>; diff: number }[], time: number) => void,
+  ): () => void;
   /** One epoch. Views are current when it returns; if it throws, nothing is applied. */
   transaction<T>(writes: () => T extends PromiseLike<unknown> ? never : T): T;
   /** Resolves when no async function is at work, and rejects if one has failed. */

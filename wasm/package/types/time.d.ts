@@ -14,8 +14,12 @@ export interface Behavior {
 }
 
 export function tumbling(options: { duration: Span; origin?: Span | Date }): Window;
-export function sliding(options: { hop: Span; origin?: Span | Date } & ({ duration: Span } | { ratio: number })): Window;
-export function session(options: { maxGap: Span } | { predicate: (earlier: any, later: any) => boolean }): Window;
+export function sliding(
+  options: { hop: Span; origin?: Span | Date } & ({ duration: Span } | { ratio: number }),
+): Window;
+export function session(
+  options: { maxGap: Span } | { predicate: (earlier: any, later: any) => boolean },
+): Window;
 export function intervalsOver<C>(options: {
   at: readonly [Table<C>, Selector<NoInfer<C>>];
   lowerBound: Span;

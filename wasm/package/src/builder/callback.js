@@ -1,7 +1,7 @@
 // The rows that callbacks receive, and the forms in which callbacks answer.
 
 import { Expression, expressionOf, made } from "./expression.js";
-import { callable, isObject, kindOf } from "./plain.js";
+import { callable, isObject, kindOf, optionsOf } from "./plain.js";
 import { Scope } from "./scope.js";
 import { mistake, unknown } from "./site.js";
 
@@ -95,10 +95,25 @@ export function namedColumns(callback, ...sides) {
     (scope) => {
       const result = answerOf(callback, sides, scope);
       if (!isObject(result)) {
-        throw mistake(`the callback must return an object, as in (row) => ({ name: row.name }), not ${kindOf(result)}`);
+        throw mistake(
+          `the callback must return an object, as in (row) => ({ name: row.name }), not ${kindOf(result)}`,
+        );
       }
       return Object.entries(result).map(([name, value]) => [name, expressionOf(value)]);
     },
     (columns) => columns.map(([, expression]) => expression),
   );
+}
+
+/**
+ * The options, with each of the named selectors replaced by its expression.
+ * @param {unknown} given
+ * @param {Record<string, Side>} selectors
+ */
+export function selecting(given, selectors) {
+  const options = optionsOf(given);
+  for (const [name, side] of Object.entries(selectors)) {
+    if (options[name] !== undefined && options[name] !== null) options[name] = selected(options[name], side);
+  }
+  return options;
 }

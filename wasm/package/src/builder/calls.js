@@ -27,7 +27,12 @@ const isThenable = (value) => typeof value?.then === "function";
 export function answerCall(fn, { target, detail: { call, returns, rows, batched }, columns }) {
   if (fn instanceof ComponentFunction) {
     /** @param {import("./component.js").Outcome} outcome */
-    const pass = ({ results, faults }) => ({ kind: "results", target, detail: { call, returns, faults }, columns: [results] });
+    const pass = ({ results, faults }) => ({
+      kind: "results",
+      target,
+      detail: { call, returns, faults },
+      columns: [results],
+    });
     const outcome = fn.call(rows, columns);
     return outcome instanceof Promise ? outcome.then(pass) : pass(outcome);
   }
@@ -47,7 +52,13 @@ export function answerCall(fn, { target, detail: { call, returns, rows, batched 
   const keep = (row, result) => {
     try {
       if (!isThenable(result)) results[row] = plain(result);
-      else pending.push(Promise.resolve(result).then((value) => keep(row, value), (error) => fail(row, error)));
+      else
+        pending.push(
+          Promise.resolve(result).then(
+            (value) => keep(row, value),
+            (error) => fail(row, error),
+          ),
+        );
     } catch (error) {
       fail(row, error);
     }
@@ -59,7 +70,8 @@ export function answerCall(fn, { target, detail: { call, returns, rows, batched 
   };
   /** @param {any} column */
   const keepAll = (column) => {
-    if (!Array.isArray(column) && !ArrayBuffer.isView(column)) return failAll("with maxBatchSize, return an array");
+    if (!Array.isArray(column) && !ArrayBuffer.isView(column))
+      return failAll("with maxBatchSize, return an array");
     results = Array.from(/** @type {unknown[]} */ (column));
     results.forEach((result, row) => keep(row, result));
   };
@@ -82,7 +94,11 @@ export function answerCall(fn, { target, detail: { call, returns, rows, batched 
     try {
       // The common cases allocate nothing and call nothing else, which matters in an interpreter.
       const result =
-        arity === 1 ? fn(first[row]) : arity === 2 ? fn(first[row], second[row]) : fn(...cellsAt(columns, row));
+        arity === 1
+          ? fn(first[row])
+          : arity === 2
+            ? fn(first[row], second[row])
+            : fn(...cellsAt(columns, row));
       if (typeof result === "number") results[row] = result;
       else keep(row, result);
     } catch (error) {

@@ -77,7 +77,8 @@ export class Channel {
   }
 
   mustBeFree() {
-    if (this.#isWorking) throw mistake("a user function cannot write to its own live engine, or open a view on it");
+    if (this.#isWorking)
+      throw mistake("a user function cannot write to its own live engine, or open a view on it");
   }
 
   /** @type {(query: Query, program: Plain) => void} */
@@ -183,7 +184,8 @@ export class Channel {
   /** @param {Event} event */
   #call(event) {
     const reply = answerCall(this.#functions.get(event.target)?.fn ?? closedFunction, event);
-    if (!(reply instanceof Promise)) return void this.send(reply.kind, reply.target, reply.detail, reply.columns);
+    if (!(reply instanceof Promise))
+      return void this.send(reply.kind, reply.target, reply.detail, reply.columns);
     reply
       .then((request) => {
         this.#engine?.send(request);
@@ -241,7 +243,8 @@ export class Channel {
       }
     }
     this.#isTelling = false;
-    if (this.#notices.length > 0) throw mistake(`listeners have set each other off ${MAX_ROUNDS} times by writing`);
+    if (this.#notices.length > 0)
+      throw mistake(`listeners have set each other off ${MAX_ROUNDS} times by writing`);
     if (errors.length > 0) throw errors[0];
   }
 }

@@ -30,7 +30,8 @@ export class Expression {
       this.size += part.size;
     }
     if (this.depth > MAX_DEPTH || this.size > MAX_SIZE) {
-      const excess = this.depth > MAX_DEPTH ? `nests more than ${MAX_DEPTH} deep` : `has more than ${MAX_SIZE} parts`;
+      const excess =
+        this.depth > MAX_DEPTH ? `nests more than ${MAX_DEPTH} deep` : `has more than ${MAX_SIZE} parts`;
       throw mistake(`an expression ${excess}; compute some of it in a column of its own first`);
     }
   }
@@ -68,10 +69,13 @@ export class Expression {
   /** @param {string} hint */
   [Symbol.toPrimitive](hint) {
     const advice = {
-      number: "use .gt() .ge() .lt() .le() for > >= < <=, and .sub() .mul() .div() .mod() .pow() .neg() for - * / % **",
+      number:
+        "use .gt() .ge() .lt() .le() for > >= < <=, and .sub() .mul() .div() .mod() .pow() .neg() for - * / % **",
       string: 'use .cast("string") and .add() to make text',
     }[hint];
-    throw mistake(`JavaScript's operators do not work on expressions: ${advice ?? "use .add() for + and .eq() for =="}`);
+    throw mistake(
+      `JavaScript's operators do not work on expressions: ${advice ?? "use .add() for + and .eq() for =="}`,
+    );
   }
 }
 
@@ -90,10 +94,12 @@ for (const name of METHODS) {
  */
 function namespace(space, receiver) {
   /** @param {string} name */
-  const method = (name) => (/** @type {unknown[]} */ ...args) => {
-    const options = isObject(args.at(-1)) ? args.pop() : undefined;
-    return call(`${space}.${name}`, [receiver, ...args], options);
-  };
+  const method =
+    (name) =>
+    (/** @type {unknown[]} */ ...args) => {
+      const options = isObject(args.at(-1)) ? args.pop() : undefined;
+      return call(`${space}.${name}`, [receiver, ...args], options);
+    };
   return new Proxy({}, { get: (_, name) => (typeof name === "string" ? method(name) : undefined) });
 }
 
@@ -120,7 +126,10 @@ export function applied(head, args) {
  * @param {unknown} [options]
  */
 export function call(name, args, options) {
-  return applied(options === undefined ? { call: name } : { call: name, options: argument(optionsOf(options)) }, args);
+  return applied(
+    options === undefined ? { call: name } : { call: name, options: argument(optionsOf(options)) },
+    args,
+  );
 }
 
 /**
@@ -130,8 +139,14 @@ export function call(name, args, options) {
 export function lit(value, type = value instanceof Date ? "datetimeUtc" : undefined) {
   if (value === undefined) throw mistake("expected an expression or a value, not undefined");
   if (value instanceof Promise) throw mistake("a callback cannot be async; use rw.udf for async work");
-  if (Object.values(isObject(value) || Array.isArray(value) ? value : []).some((item) => item instanceof Expression)) {
-    throw mistake(`${kindOf(value)} cannot hold expressions; use rw.${isObject(value) ? "makeObject" : "makeTuple"}`);
+  if (
+    Object.values(isObject(value) || Array.isArray(value) ? value : []).some(
+      (item) => item instanceof Expression,
+    )
+  ) {
+    throw mistake(
+      `${kindOf(value)} cannot hold expressions; use rw.${isObject(value) ? "makeObject" : "makeTuple"}`,
+    );
   }
   const literal = argument(value);
   return new Expression(type === undefined ? { literal } : { literal, type: argument(type) });
@@ -143,7 +158,10 @@ export function expressionOf(value) {
 }
 
 /** @param {string} name */
-const named = (name) => (/** @type {unknown[]} */ ...args) => call(name, args.map(expressionOf));
+const named =
+  (name) =>
+  (/** @type {unknown[]} */ ...args) =>
+    call(name, args.map(expressionOf));
 
 export const ifElse = named("ifElse");
 export const coalesce = named("coalesce");

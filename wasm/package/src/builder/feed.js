@@ -29,7 +29,8 @@ export class Feed {
   async pump() {
     const { iterable } = this.source;
     if (typeof iterable.next === "function") {
-      if (started.has(iterable)) throw mistake("an earlier run has used up this iterator; pass a new one, or an array");
+      if (started.has(iterable))
+        throw mistake("an earlier run has used up this iterator; pass a new one, or an array");
       started.add(iterable);
     }
     if (Symbol.asyncIterator in iterable) {
@@ -66,7 +67,9 @@ export class Feed {
     const { names, toRow } = this.source;
     const rows = toRow ? [toRow(item)] : Array.isArray(item) ? item : [item];
     const unsent = (this.#unsent ??= { rows: 0, sizes: [], faults: [], columns: names.map(() => []) });
-    const columns = columnsOf(rows, names, (row, message) => unsent.faults.push([unsent.rows + row, message]));
+    const columns = columnsOf(rows, names, (row, message) =>
+      unsent.faults.push([unsent.rows + row, message]),
+    );
     columns.forEach((cells, column) => {
       for (const cell of cells) unsent.columns[column].push(cell);
     });
@@ -81,6 +84,7 @@ export class Feed {
     const { sizes, faults, columns } = this.#unsent;
     this.#unsent = undefined;
     this.send("feed", { sizes, faults }, columns);
-    while (this.#waiting >= WINDOW && !this.#closed) await new Promise((resolve) => (this.#resume = () => resolve(0)));
+    while (this.#waiting >= WINDOW && !this.#closed)
+      await new Promise((resolve) => (this.#resume = () => resolve(0)));
   }
 }

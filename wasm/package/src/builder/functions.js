@@ -38,7 +38,8 @@ function answering(fn, name) {
   callable(fn, name);
   return (...args) => {
     const result = fn(...args);
-    if (result === undefined || result instanceof Promise) throw new Error(`${name} returned ${kindOf(result)}`);
+    if (result === undefined || result instanceof Promise)
+      throw new Error(`${name} returned ${kindOf(result)}`);
     return result;
   };
 }
@@ -123,10 +124,16 @@ function udfReducer(methods, options) {
 }
 
 /** @param {string} reducer */
-const builtIn = (reducer) => (/** @type {unknown[]} */ ...args) =>
-  applied(args.length > 1 && isObject(args.at(-1)) ? { reducer, options: argument(args.pop()) } : { reducer }, args);
+const builtIn =
+  (reducer) =>
+  (/** @type {unknown[]} */ ...args) =>
+    applied(
+      args.length > 1 && isObject(args.at(-1)) ? { reducer, options: argument(args.pop()) } : { reducer },
+      args,
+    );
 
-const BUILT_IN = "any argmax argmin avg count countDistinct earliest latest max min sum unique tuple sortedTuple ndarray";
+const BUILT_IN =
+  "any argmax argmin avg count countDistinct earliest latest max min sum unique tuple sortedTuple ndarray";
 
 export const reducers = Object.freeze({
   ...Object.fromEntries(BUILT_IN.split(" ").map((name) => [name, builtIn(name)])),

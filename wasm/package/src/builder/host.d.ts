@@ -5,7 +5,8 @@
  * All that crosses to Rust's `Value`. A whole number within ±2^53 is an int, and an int beyond that is a
  * bigint. Objects hold own keys only, of which `__proto__` may be one.
  */
-export type Plain = null | boolean | number | bigint | string | Uint8Array | Plain[] | { [key: string]: Plain };
+export type Plain =
+  null | boolean | number | bigint | string | Uint8Array | Plain[] | { [key: string]: Plain };
 
 /** To Rust's `Request`. Columns are of one length. */
 export interface Request {

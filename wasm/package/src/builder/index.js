@@ -8,4 +8,12 @@ export { errorLog, io, lateRows, tableFromMarkdown, tableFromRows } from "./io.j
 export { iterate } from "./iterate.js";
 export { live } from "./live.js";
 export { run } from "./run.js";
-export { commonBehavior, exactlyOnceBehavior, intervalsOver, session, sliding, tumbling, utcNow } from "./time.js";
+export {
+  commonBehavior,
+  exactlyOnceBehavior,
+  intervalsOver,
+  session,
+  sliding,
+  tumbling,
+  utcNow,
+} from "./time.js";

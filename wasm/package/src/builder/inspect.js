@@ -46,11 +46,16 @@ class Replay {
   edit(given) {
     const { id, row } = optionsOf(given, ["id", "row"]);
     if (row !== undefined && !isObject(row)) throw mistake(`a row is an object, not ${kindOf(row)}`);
-    const values = row && this.node.names.map((name) => argument(Object.hasOwn(row, name) ? row[name] : null));
+    const values =
+      row && this.node.names.map((name) => argument(Object.hasOwn(row, name) ? row[name] : null));
     const salt = id ?? [this.node.call.site, ++this.#added];
     const newId = row && check({ op: "rowId", input: this.node.call, values, salt });
     if (id !== undefined) this.edits.push({ id });
-    if (row) this.edits.push({ id: newId, row: Object.fromEntries(this.node.names.map((name, at) => [name, values[at]])) });
+    if (row)
+      this.edits.push({
+        id: newId,
+        row: Object.fromEntries(this.node.names.map((name, at) => [name, values[at]])),
+      });
   }
 
   /** The request for one epoch: the edits, or else what was recorded at that time. @param {number} time */
@@ -80,7 +85,8 @@ function insideLoops(nodes) {
   const inside = new Set();
   for (const node of nodes) {
     const { op } = node.call;
-    if (op === "parameter" || (op !== "loopResult" && node.inputs.some((input) => inside.has(input)))) inside.add(node);
+    if (op === "parameter" || (op !== "loopResult" && node.inputs.some((input) => inside.has(input))))
+      inside.add(node);
   }
   return inside;
 }
@@ -93,13 +99,19 @@ export async function inspect(tables, given) {
   if (!Array.isArray(tables)) throw mistake(`inspect takes an array of tables, not ${kindOf(tables)}`);
   const { onError, editable, ancestors } = optionsOf(given, ["onError", "editable", "ancestors"]);
   const asked = new Set(tables.map(nodeOf));
-  const { nodes } = programOf([...asked].map((node) => outputOf("null", node.table, null)), {});
+  const { nodes } = programOf(
+    [...asked].map((node) => outputOf("null", node.table, null)),
+    {},
+  );
   const inside = insideLoops(nodes);
   const watched = nodes.filter((node) => asked.has(node) || (ancestors && !inside.has(node)));
   const replays = new Map();
   for (const node of editable ? nodes : []) {
     if (node.call.op !== "input" || !["markdown", "rows"].includes(node.call.kind)) continue;
-    replays.set(node, new Replay(node, /** @type {Update[]} */ (await node.table.collectUpdates({ onError }))));
+    replays.set(
+      node,
+      new Replay(node, /** @type {Update[]} */ (await node.table.collectUpdates({ onError }))),
+    );
   }
   const inspection = new Inspection(watched, replays, onError);
   await inspection.ready;
@@ -147,7 +159,13 @@ class Inspection {
     });
     for (const [{ call, shape }, { number, node }] of replays) {
       const options = { schema: shape.columns };
-      program.tables[nodes.indexOf(node)].call = { op: "input", site: call.site, kind: "replay", target: number, options };
+      program.tables[nodes.indexOf(node)].call = {
+        op: "input",
+        site: call.site,
+        kind: "replay",
+        target: number,
+        options,
+      };
     }
     handles.set(0, { receive: (/** @type {Event} */ event) => this.#receive(event) });
     this.#replays = replays;
@@ -198,14 +216,16 @@ class Inspection {
     const replays = this.#isEnding ? [] : [...this.#replays.values()];
     const edited = replays.filter((replay) => replay.edits.length > 0);
     const time = edited.length > 0 ? this.#time + 1 : Math.min(...replays.map((replay) => replay.nextTime));
-    const due = edited.length > 0 ? edited : replays.filter((replay) => replay.nextTime === time && time < Infinity);
+    const due =
+      edited.length > 0 ? edited : replays.filter((replay) => replay.nextTime === time && time < Infinity);
     for (const replay of due) this.#running.send(replay.play(time, edited.length > 0));
   }
 
   /** @param {Event} event `state` after an epoch and at the start, or `idle` */
   #receive({ kind, detail }) {
     if (kind === "state") [this.operators, this.#time] = [detail.operators, detail.time ?? -1];
-    const epoch = kind === "state" ? { ...detail, updates: this.#updates, warnings: this.#warnings.splice(0) } : null;
+    const epoch =
+      kind === "state" ? { ...detail, updates: this.#updates, warnings: this.#warnings.splice(0) } : null;
     this.#updates = new Map();
     this.#waiter?.resolve(epoch);
   }

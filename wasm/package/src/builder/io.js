@@ -15,7 +15,11 @@ export function inputOf(kind, target, given) {
   if (schema !== undefined && !isObject(schema)) {
     throw mistake(`the option "schema" must be an object such as { name: "string" }, not ${kindOf(schema)}`);
   }
-  return derive("input", [], { kind, target, options: { ...options, schema: schema && Object.entries(schema) } });
+  return derive("input", [], {
+    kind,
+    target,
+    options: { ...options, schema: schema && Object.entries(schema) },
+  });
 }
 
 /** @type {(text: unknown, options?: unknown) => Table} */
@@ -37,14 +41,25 @@ export function tableFromRows(rows, given) {
   columns.forEach((name, column) => {
     const first = cells[column].findIndex((cell) => cell !== null);
     if (declared.includes(name) || !(rows[first]?.[name] instanceof Date)) return;
-    options.schema = { ...options.schema, [name]: cells[column].includes(null) ? "datetimeUtc?" : "datetimeUtc" };
+    options.schema = {
+      ...options.schema,
+      [name]: cells[column].includes(null) ? "datetimeUtc?" : "datetimeUtc",
+    };
   });
-  return inputOf("rows", new Verbatim({ columns, rows: rows.map((_, row) => cells.map((column) => column[row])) }), options);
+  return inputOf(
+    "rows",
+    new Verbatim({ columns, rows: rows.map((_, row) => cells.map((column) => column[row])) }),
+    options,
+  );
 }
 
 /** @type {(iterable: any, options: unknown, toRow?: (item: unknown) => unknown) => Table} */
 export function feedOf(iterable, options, toRow) {
-  if (typeof iterable !== "object" || iterable === null || !(Symbol.iterator in iterable || Symbol.asyncIterator in iterable)) {
+  if (
+    typeof iterable !== "object" ||
+    iterable === null ||
+    !(Symbol.iterator in iterable || Symbol.asyncIterator in iterable)
+  ) {
     throw mistake(`expected an iterable or an async iterable, not ${kindOf(iterable)}`);
   }
   const source = new Handle({ iterable, toRow });
@@ -96,7 +111,8 @@ export const io = Object.freeze({
   },
   http: { read: (/** @type {unknown} */ options) => inputOf("http", null, options) },
   null: { write: (/** @type {unknown} */ table) => write("null", table, null) },
-  fromIterable: (/** @type {unknown} */ iterable, /** @type {unknown} */ options) => feedOf(iterable, options),
+  fromIterable: (/** @type {unknown} */ iterable, /** @type {unknown} */ options) =>
+    feedOf(iterable, options),
   subscribe,
 });
 

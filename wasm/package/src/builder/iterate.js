@@ -13,16 +13,24 @@ import { Table, derive } from "./table.js";
  */
 export function iterate(step, start, given) {
   callable(step, "the step");
-  if (start instanceof Table) return iterate(({ table }) => ({ table: step(table) }), { table: start }, given).table;
-  if (!isObject(start)) throw mistake(`iterate starts from a table or an object of tables, not ${kindOf(start)}`);
+  if (start instanceof Table)
+    return iterate(({ table }) => ({ table: step(table) }), { table: start }, given).table;
+  if (!isObject(start))
+    throw mistake(`iterate starts from a table or an object of tables, not ${kindOf(start)}`);
   const options = optionsOf(given);
   const loop = newNumber();
   const names = Object.keys(start);
   const parameters = names.map((name) => derive("parameter", [start[name]], { loop, name }));
   const results = step(Object.fromEntries(names.map((name, index) => [name, parameters[index]])));
-  if (!isObject(results) || Object.keys(results).length !== names.length || !names.every((name) => name in results)) {
+  if (
+    !isObject(results) ||
+    Object.keys(results).length !== names.length ||
+    !names.every((name) => name in results)
+  ) {
     throw mistake(`the step must return what it gets: { ${names.join(", ")} }`);
   }
   const inputs = [...parameters, ...names.map((name) => results[name])];
-  return Object.fromEntries(names.map((name, index) => [name, derive("loopResult", inputs, { loop, index, options })]));
+  return Object.fromEntries(
+    names.map((name, index) => [name, derive("loopResult", inputs, { loop, index, options })]),
+  );
 }

@@ -44,7 +44,8 @@ class Live {
     this.#channel.send("input", number, /** @type {any} */ ({ columns: shape.columns, key }));
     /** @type {(kind: string, method: string) => (rows: unknown) => void} */
     const writer = (kind, method) => (rows) => {
-      if (key.length === 0 && method !== "insert") throw mistake(`${method} needs an input with a primaryKey`);
+      if (key.length === 0 && method !== "insert")
+        throw mistake(`${method} needs an input with a primaryKey`);
       if (!Array.isArray(rows)) throw mistake(`${method} takes an array of rows, not ${kindOf(rows)}`);
       this.transaction(() => this.#stage(kind, number, kind === "put" ? names : key, rows));
     };
@@ -78,7 +79,8 @@ class Live {
     this.#depth++;
     try {
       result = writes();
-      if (result instanceof Promise) throw mistake("a transaction cannot be async: await first, and then write");
+      if (result instanceof Promise)
+        throw mistake("a transaction cannot be async: await first, and then write");
     } catch (error) {
       if (this.#staged > before) this.#channel.sendIfOpen("discard", before);
       this.#staged = before;
@@ -97,7 +99,8 @@ class Live {
   /** @type {(table: unknown, options?: unknown) => View} */
   view(table, given) {
     const options = optionsOf(given);
-    const missing = isObject(options.where) && Object.keys(options.where).find((name) => options.where[name] === undefined);
+    const missing =
+      isObject(options.where) && Object.keys(options.where).find((name) => options.where[name] === undefined);
     if (missing) throw mistake(`where: the value for ${JSON.stringify(missing)} is undefined`);
     const plain = argument(options);
     const node = nodeOf(table);
@@ -107,7 +110,8 @@ class Live {
       this.#viewed.set(node, query);
     }
     if (this.#spare === query) this.#spare = undefined;
-    const release = () => query.views.size === 0 && (query.isPassive ? this.#keepSpare(query) : this.#close(query));
+    const release = () =>
+      query.views.size === 0 && (query.isPassive ? this.#keepSpare(query) : this.#close(query));
     try {
       return new View(this.#channel, query, plain, release);
     } catch (error) {

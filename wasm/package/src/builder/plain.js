@@ -107,3 +107,9 @@ export function callable(value, what) {
   if (typeof value !== "function") throw mistake(`${what} must be a function, not ${kindOf(value)}`);
   return value;
 }
+
+/** @type {(value: unknown, what: string) => string} */
+export function text(value, what) {
+  if (typeof value !== "string") throw mistake(`${what} must be text, not ${kindOf(value)}`);
+  return value;
+}

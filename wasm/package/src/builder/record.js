@@ -58,7 +58,10 @@ export class Node {
     /** @type {Record<string, any>} */
     this.call = { op, site: site(), ...this.#encode(new Fields(fields)) };
     /** @type {{ columns: [string, unknown][] }} */
-    this.shape = check(this.call, this.inputs.map((input) => input.shape));
+    this.shape = check(
+      this.call,
+      this.inputs.map((input) => input.shape),
+    );
     /** @type {string[]} */
     this.names = this.shape?.columns?.map(([name]) => name) ?? [];
   }
@@ -79,7 +82,9 @@ export class Node {
       return Object.fromEntries(entries.map(([name, field]) => [name, this.#encode(field)]));
     }
     const holds = (/** @type {unknown} */ item) => [item].flat().some((part) => part instanceof Expression);
-    return Array.isArray(value) && value.some(holds) ? value.map((item) => this.#encode(item)) : argument(value);
+    return Array.isArray(value) && value.some(holds)
+      ? value.map((item) => this.#encode(item))
+      : argument(value);
   }
 
   /**
@@ -90,7 +95,8 @@ export class Node {
     if ("literal" in head || ("column" in head && typeof head.of !== "object")) return head;
     const args = [];
     for (const part of parts) args.push(this.#expression(part));
-    if (!("column" in head)) return head.function ? { ...head, function: this.#encode(head.function), args } : { ...head, args };
+    if (!("column" in head))
+      return head.function ? { ...head, function: this.#encode(head.function), args } : { ...head, args };
     const { node, byValues, options } = head.of;
     if (!this.#lookups.has(node)) this.#lookups.set(node, this.inputs.push(node) - 1);
     const key = byValues ? { values: args } : { pointer: args[0] };
@@ -108,10 +114,14 @@ export function programOf(outputs, options) {
   for (const node of needed) for (const input of node.inputs) needed.add(input);
   const nodes = [...needed].sort((a, b) => a.number - b.number);
   const places = new Map(nodes.map((node, place) => [node, place]));
-  const entry = (/** @type {Node} */ { call, inputs }) => ({ call, inputs: inputs.map((input) => places.get(input)) });
+  const entry = (/** @type {Node} */ { call, inputs }) => ({
+    call,
+    inputs: inputs.map((input) => places.get(input)),
+  });
   /** @type {Map<number, any>} */
   const handles = new Map();
-  for (const node of [...nodes, ...outputs]) for (const { number, value } of node.handles) handles.set(number, value);
+  for (const node of [...nodes, ...outputs])
+    for (const { number, value } of node.handles) handles.set(number, value);
   /** @type {any} */
   const program = { tables: nodes.map(entry), outputs: outputs.map(entry), options: argument(options) };
   return { program, handles, nodes };

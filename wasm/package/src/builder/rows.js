@@ -26,7 +26,12 @@ export function columnsOf(rows, names, report) {
     for (const name in row) {
       if (column === names.length || name !== names[column]) break;
       const cell = row[name];
-      if (typeof cell === "string" ? !cell.isWellFormed() : typeof cell !== "number" && typeof cell !== "boolean") break;
+      if (
+        typeof cell === "string"
+          ? !cell.isWellFormed()
+          : typeof cell !== "number" && typeof cell !== "boolean"
+      )
+        break;
       columns[column++][at] = cell;
     }
     for (; column < names.length; column++) {
@@ -55,7 +60,8 @@ const blanks = new WeakMap();
 export function rowsOf(columns, names, count) {
   let blank = blanks.get(names);
   // Parsing gives an object with its fields inline, which is what makes its copies small and quick.
-  if (blank === undefined) blanks.set(names, (blank = JSON.parse(`{${names.map((name) => `${JSON.stringify(name)}:null`)}}`)));
+  if (blank === undefined)
+    blanks.set(names, (blank = JSON.parse(`{${names.map((name) => `${JSON.stringify(name)}:null`)}}`)));
   const rows = new Array(count);
   for (let at = 0; at < count; at++) {
     /** @type {Row} */

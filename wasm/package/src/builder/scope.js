@@ -37,7 +37,9 @@ export class Scope {
   /** Refuses a row of this scope anywhere but in its callback. */
   mustBeCurrent() {
     if (Scope.current === this) return;
-    throw mistake("a row can be used only in the callback that received it; to reach another table, use join or ix");
+    throw mistake(
+      "a row can be used only in the callback that received it; to reach another table, use join or ix",
+    );
   }
 
   /** @param {Expression[]} results */

@@ -40,7 +40,9 @@ export function site() {
 export function mistake(message) {
   const here = new Error().stack ?? "";
   const { site, frames } = userFrames(here, backend.ownFiles);
-  const error = new Error(site === "" || /\(at .+:\d+\)$/.test(message) ? message : `${message} (at ${site})`);
+  const error = new Error(
+    site === "" || /\(at .+:\d+\)$/.test(message) ? message : `${message} (at ${site})`,
+  );
   if (site !== "") error.stack = (here.startsWith("Error\n") ? `${error}\n` : "") + frames.join("\n");
   return error;
 }

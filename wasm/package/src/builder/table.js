@@ -1,10 +1,11 @@
 // Tables. Each method records one call, and the engine gives it its meaning.
 
 import { backend } from "./backend.js";
-import { listed, namedColumns, rowOf, selected } from "./callback.js";
+import { namedColumns, rowOf, selected, selecting } from "./callback.js";
 import { Expression, call, expressionOf } from "./expression.js";
 import { accepting } from "./functions.js";
-import { argument, isObject, kindOf, optionsOf } from "./plain.js";
+import { joined, joinedInTime } from "./join.js";
+import { argument, isObject, kindOf, optionsOf, text } from "./plain.js";
 import { Fields, Handle, Node } from "./record.js";
 import { rowsOf } from "./rows.js";
 import { execute, updatesOf } from "./run.js";
@@ -35,59 +36,14 @@ export class Setting extends Fields {
 }
 
 /** Where `print` and `printUpdates` go instead of the console. */
-export const display = { show: /** @type {((table: Table, updates: boolean) => unknown) | undefined} */ (undefined) };
+export const display = {
+  show: /** @type {((table: Table, updates: boolean) => unknown) | undefined} */ (undefined),
+};
 
 const WINDOW = { names: ["instance", "start", "end", "location"], of: "window" };
 
-/**
- * The options, with each of the named selectors replaced by its expression.
- * @param {unknown} given
- * @param {Record<string, Side>} selectors
- */
-function selecting(given, selectors) {
-  const options = optionsOf(given);
-  for (const [name, side] of Object.entries(selectors)) {
-    if (options[name] !== undefined && options[name] !== null) options[name] = selected(options[name], side);
-  }
-  return options;
-}
-
 /** @type {(args: any[]) => [any[], unknown]} */
 const splitOptions = (args) => (isObject(args.at(-1)) ? [args.slice(0, -1), args.at(-1)] : [args, {}]);
-
-/** @type {(value: unknown, what: string) => string} */
-function text(value, what) {
-  if (typeof value !== "string") throw mistake(`${what} must be text, not ${kindOf(value)}`);
-  return value;
-}
-
-/**
- * @param {Table} left
- * @param {unknown} right
- * @param {string} kind
- * @param {unknown} on
- * @param {unknown} given
- */
-function joined(left, right, kind, on, given) {
-  const sides = [sideOf(left), sideOf(right, 1)];
-  const options = new Fields(selecting(given, { leftTime: sides[0], rightTime: sides[1] }));
-  /** @type {Callback} */
-  const byNames = (l, r) => [on].flat().map((name) => call("eq", [l[text(name, "a column name")], r[String(name)]]));
-  const conditions = listed(typeof on === "function" ? /** @type {Callback} */ (on) : byNames, ...sides);
-  /** @param {Expression[]} filters */
-  const result = (filters) => ({
-    filter: (/** @type {Callback} */ callback) => result([...filters, ...listed(callback, ...sides)]),
-    select: (/** @type {Callback} */ callback) =>
-      derive("join", [left, right], { kind, on: conditions, filters, columns: namedColumns(callback, ...sides), options }),
-  });
-  return result([]);
-}
-
-/** @type {(left: Table, right: unknown, kind: string, options: unknown) => ReturnType<typeof joined>} */
-function joinedInTime(left, right, kind, given) {
-  const { on, ...options } = optionsOf(given);
-  return joined(left, right, kind, on ?? [], options);
-}
 
 export class Table {
   #node;
@@ -95,8 +51,11 @@ export class Table {
   static {
     nodeOf = (table) => {
       if (typeof table === "object" && table !== null && #node in table) return table.#node;
-      const unfinished = isObject(table) && ["select", "reduce"].find((method) => typeof table[method] === "function");
-      throw mistake(`expected a table, not ${unfinished ? `one that still needs its .${unfinished}(…)` : kindOf(table)}`);
+      const unfinished =
+        isObject(table) && ["select", "reduce"].find((method) => typeof table[method] === "function");
+      throw mistake(
+        `expected a table, not ${unfinished ? `one that still needs its .${unfinished}(…)` : kindOf(table)}`,
+      );
     };
   }
 
@@ -122,8 +81,12 @@ export class Table {
 
   /** Selects columns as they are, under new names. @param {[string, string][]} pairs of new and old */
   #project(pairs, changed = /** @type {[string, Expression][]} */ ([])) {
-    const kept = pairs.map(([name, column]) => /** @type {const} */ ([name, new Expression({ column, of: 0 })]));
-    return derive("select", [this], { columns: changed.length > 0 ? [...new Map([...kept, ...changed])] : kept });
+    const kept = pairs.map(
+      ([name, column]) => /** @type {const} */ ([name, new Expression({ column, of: 0 })]),
+    );
+    return derive("select", [this], {
+      columns: changed.length > 0 ? [...new Map([...kept, ...changed])] : kept,
+    });
   }
 
   /** @param {unknown} name */
@@ -143,7 +106,10 @@ export class Table {
 
   /** @param {Callback} callback */
   withColumns(callback) {
-    return this.#project(this.#node.names.map((name) => [name, name]), namedColumns(callback, sideOf(this)));
+    return this.#project(
+      this.#node.names.map((name) => [name, name]),
+      namedColumns(callback, sideOf(this)),
+    );
   }
 
   /** @param {unknown[]} names */
@@ -169,7 +135,9 @@ export class Table {
   /** @param {unknown} types */
   castToTypes(types) {
     const casts = Object.entries(optionsOf(types));
-    return this.withColumns((row) => Object.fromEntries(casts.map(([name, type]) => [name, row[name].cast(type)])));
+    return this.withColumns((row) =>
+      Object.fromEntries(casts.map(([name, type]) => [name, row[name].cast(type)])),
+    );
   }
 
   /** @param {Selector} selector */
@@ -218,14 +186,18 @@ export class Table {
 
   /** @type {(values: unknown, options?: unknown) => Record<string, Expression>} */
   ixRef(values, options) {
-    if (!Array.isArray(values)) throw mistake(`ixRef takes an array of the key's values, not ${kindOf(values)}`);
+    if (!Array.isArray(values))
+      throw mistake(`ixRef takes an array of the key's values, not ${kindOf(values)}`);
     return this.#lookUp(values, true, options);
   }
 
   /** @param {any[]} args */
   groupBy(...args) {
     const [selectors, options] = splitOptions(args);
-    const fields = { keys: selectors.map((selector) => this.#one(selector)), options: this.#options(options, "sortBy") };
+    const fields = {
+      keys: selectors.map((selector) => this.#one(selector)),
+      options: this.#options(options, "sortBy"),
+    };
     return {
       reduce: (/** @type {Callback} */ callback) =>
         derive("reduce", [this], { ...fields, columns: namedColumns(callback, sideOf(this)) }),
@@ -243,7 +215,8 @@ export class Table {
     const { window } = fields.options.fields;
     const inputs = [this, ...(window instanceof Setting ? window.tables : [])];
     return {
-      reduce: (callback) => derive("windowReduce", inputs, { ...fields, columns: namedColumns(callback, sideOf(this), WINDOW) }),
+      reduce: (callback) =>
+        derive("windowReduce", inputs, { ...fields, columns: namedColumns(callback, sideOf(this), WINDOW) }),
     };
   }
 
@@ -280,7 +253,11 @@ export class Table {
   /** @type {(time: Selector, ...args: unknown[]) => Table} */
   diff(time, ...args) {
     const [names, options] = splitOptions(args);
-    return derive("diff", [this], { time: this.#one(time), names, options: this.#options(options, "instance") });
+    return derive("diff", [this], {
+      time: this.#one(time),
+      names,
+      options: this.#options(options, "instance"),
+    });
   }
 
   /** @type {(time: Selector, ...names: unknown[]) => Table} */
@@ -322,7 +299,11 @@ export class Table {
     /** @type {unknown[][]} */
     const pieces = [];
     const { names } = this.#node;
-    await this.#run("collect", ({ columns, detail: count }) => void pieces.push(rowsOf(columns, names, count)), options);
+    await this.#run(
+      "collect",
+      ({ columns, detail: count }) => void pieces.push(rowsOf(columns, names, count)),
+      options,
+    );
     return pieces.flat();
   }
 
@@ -331,7 +312,8 @@ export class Table {
     /** @type {unknown[][]} */
     const pieces = [];
     /** @type {Listener["receive"]} */
-    const receive = (event) => void (event.kind === "changes" && pieces.push(updatesOf(event, this.#node.names)));
+    const receive = (event) =>
+      void (event.kind === "changes" && pieces.push(updatesOf(event, this.#node.names)));
     await this.#run("collectUpdates", receive, options);
     return pieces.flat();
   }
@@ -372,8 +354,9 @@ function define(ops, record) {
 define("zip concat concatReindex updateRows updateCells difference intersect restrict", (op, ...tables) =>
   derive(op, tables),
 );
-define("toStream removeRetractions removeErrors awaitFutures filterOutResultsOfForgetting", (op, table, options) =>
-  derive(op, [table], { options: optionsOf(options) }),
+define(
+  "toStream removeRetractions removeErrors awaitFutures filterOutResultsOfForgetting",
+  (op, table, options) => derive(op, [table], { options: optionsOf(options) }),
 );
 define("forget buffer ignoreLate", (op, table, time, threshold, options) =>
   derive(op, [table], { time: selected(time, sideOf(table)), threshold, options: optionsOf(options) }),

@@ -9,7 +9,8 @@ import { mistake } from "./site.js";
 import { Setting, derive, sideOf } from "./table.js";
 
 /** @param {string} kind */
-const setting = (kind) => (/** @type {unknown} */ options) => new Setting({ kind, options: new Fields(optionsOf(options)) });
+const setting = (kind) => (/** @type {unknown} */ options) =>
+  new Setting({ kind, options: new Fields(optionsOf(options)) });
 
 export const tumbling = setting("tumbling");
 export const sliding = setting("sliding");
@@ -19,7 +20,10 @@ export const exactlyOnceBehavior = setting("exactlyOnce");
 /** @param {unknown} given */
 export function session(given) {
   const { predicate, ...options } = optionsOf(given);
-  return setting("session")({ ...options, predicate: predicate === undefined ? undefined : merging(predicate) });
+  return setting("session")({
+    ...options,
+    predicate: predicate === undefined ? undefined : merging(predicate),
+  });
 }
 
 /** @param {unknown} given */

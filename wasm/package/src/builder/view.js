@@ -94,7 +94,8 @@ export class View {
     this.#listeners.clear();
     this.#rows = undefined;
     this.#query.views.delete(this.#number);
-    if (this.#query.loss === undefined) this.#channel.sendIfOpen("closeView", this.#query.number, this.#number);
+    if (this.#query.loss === undefined)
+      this.#channel.sendIfOpen("closeView", this.#query.number, this.#number);
     this.#release();
   };
 

@@ -77,7 +77,8 @@ class Bits {
   /** As `tree`, with the lowest bit first. @type {(start: number, count: number) => number} */
   reversedTree(start, count) {
     let value = 0;
-    for (let bits = this.tree(start, count, -1), left = count; left > 0; left--, bits >>= 1) value = (value << 1) | (bits & 1);
+    for (let bits = this.tree(start, count, -1), left = count; left > 0; left--, bits >>= 1)
+      value = (value << 1) | (bits & 1);
     return value;
   }
 
@@ -103,16 +104,23 @@ function decompress(input) {
   const bits = new Bits(input);
   const output = new Uint8Array(new DataView(input.buffer).getUint32(5, true));
   const recent = new Int32Array(4);
-  for (let at = 0, state = 0; at < output.length; ) {
+  for (let at = 0, state = 0; at < output.length;) {
     if (bits.bit(IS_MATCH + state) === 0) {
-      output[at] = bits.tree(LITERAL + 0x300 * (at > 0 ? output[at - 1] >> 4 : 0), 8, state < 7 ? -1 : output[at - recent[0] - 1]);
+      output[at] = bits.tree(
+        LITERAL + 0x300 * (at > 0 ? output[at - 1] >> 4 : 0),
+        8,
+        state < 7 ? -1 : output[at - recent[0] - 1],
+      );
       at++;
       state = state < 4 ? 0 : state - (state < 10 ? 3 : 6);
       continue;
     }
     const repeats = bits.bit(IS_REPEAT + state) === 1;
-    const age = !repeats ? 3 : bits.bit(IS_FIRST + state) && 1 + (bits.bit(IS_SECOND + state) && 1 + bits.bit(IS_THIRD + state));
-    const length = age === 0 && bits.bit(IS_LONG + state) === 0 ? 1 : bits.length(repeats ? REPEAT_LENGTH : LENGTH);
+    const age = !repeats
+      ? 3
+      : bits.bit(IS_FIRST + state) && 1 + (bits.bit(IS_SECOND + state) && 1 + bits.bit(IS_THIRD + state));
+    const length =
+      age === 0 && bits.bit(IS_LONG + state) === 0 ? 1 : bits.length(repeats ? REPEAT_LENGTH : LENGTH);
     const distance = repeats ? recent[age] : bits.distance(length);
     for (let older = age; older > 0; older--) recent[older] = recent[older - 1];
     recent[0] = distance;

@@ -44,7 +44,10 @@ export class Instance {
       // The engine's own errors are of this very class. Any other has cut it off in mid-step.
       if (/** @type {Error} */ (cause).constructor === Error) throw cause;
       // Rust reports a panic before it traps, but not a failed allocation.
-      const isFull = this.#panic === undefined ? /unreachable/i.test(String(cause)) : /capacity overflow/.test(this.#panic);
+      const isFull =
+        this.#panic === undefined
+          ? /unreachable/i.test(String(cause))
+          : /capacity overflow/.test(this.#panic);
       this.#ending = isFull
         ? "the engine ran out of memory (WebAssembly allows it 4 GiB at most) and has lost its state"
         : `the engine failed and has lost its state: ${this.#panic ?? cause}`;

@@ -79,7 +79,8 @@ export class Packed {
           if (cell !== "" && (cell.charCodeAt(0) & 0xfc00) === 0xdc00) return false;
           texts[column] += cell;
         }
-        numbers[head + 2 + at] = typeof cell === "number" ? cell : typeof cell === "string" ? cell.length : cell ? 1 : 0;
+        numbers[head + 2 + at] =
+          typeof cell === "number" ? cell : typeof cell === "string" ? cell.length : cell ? 1 : 0;
         column++;
       }
       if (column < names.length) return false;
@@ -141,7 +142,8 @@ export class Packed {
  * @returns {any}
  */
 export function revive(value) {
-  if (value instanceof Map) return Object.fromEntries(Array.from(value, ([key, item]) => [key, revive(item)]));
+  if (value instanceof Map)
+    return Object.fromEntries(Array.from(value, ([key, item]) => [key, revive(item)]));
   return Array.isArray(value) ? value.map(revive) : value;
 }
 
