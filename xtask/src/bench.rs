@@ -11,18 +11,12 @@ pub fn run(options: &[String]) -> Result<()> {
         crate::postgres::install()?;
         return tools::run(tools::cargo().args(["bench", "--bench", "servers", "--"]).args(&options[1..]));
     }
-    if options.first().is_some_and(|suite| suite == "checkpoints") {
-        let mut bench = tools::command("node");
-        bench
-            .arg("tests/bench/checkpoints.js")
-            .arg(tools::rillway(true)?)
-            .arg(tools::target_dir().join("bench"));
-        return tools::run(&mut bench);
-    }
     let given = |name: &str| options.iter().any(|option| option.split('=').next() == Some(name));
     let scaling = options.first().is_some_and(|suite| suite == "operators" || suite == "memory");
     let functions = options.first().is_some_and(|suite| suite == "functions");
+    let checkpoints = options.first().is_some_and(|suite| suite == "checkpoints");
     let (script, options) = match (scaling, functions) {
+        _ if checkpoints => ("tests/bench/checkpoints.py", &options[1..]),
         (true, _) => ("tests/bench/scale.py", options),
         (_, true) => ("tests/bench/functions.py", &options[1..]),
         _ => ("tests/bench/run.py", options),
@@ -52,7 +46,7 @@ pub fn run(options: &[String]) -> Result<()> {
     if functions {
         crate::components::build()?;
     }
-    if scaling || functions {
+    if scaling || functions || checkpoints {
         return tools::run(kit().arg("--rillway").arg(rillway));
     }
     let engine = format!(

@@ -45,7 +45,7 @@ export class Response {
   }
 }
 
-/** What each signal's abortion must reject. @type {WeakMap<AbortSignal, Set<(reason: unknown) => void>>} */
+/** What aborts the requests that wait on each signal. @type {WeakMap<AbortSignal, Set<(reason: unknown) => void>>} */
 const waiting = new WeakMap();
 
 export class AbortSignal {
@@ -67,24 +67,28 @@ export class AbortController {
   /** @param {unknown} reason */
   abort(reason = named("AbortError", "This operation was aborted")) {
     if (!this.signal.aborted) Object.assign(this.signal, { aborted: true, reason });
-    for (const reject of waiting.get(this.signal) ?? []) reject(reason);
+    for (const abort of waiting.get(this.signal) ?? []) abort(reason);
   }
 }
 
 /** @param {string} name @param {string} message */
 const named = (name, message) => Object.assign(new Error(message), { name });
 
-/** @template T @param {Promise<T>} work @param {AbortSignal} signal @returns {Promise<T>} */
-function unlessAborted(work, signal) {
+/** @param {Promise<import("./native.js").Fetched>} request @param {AbortSignal} signal @returns {typeof request} */
+function unlessAborted(request, signal) {
+  const aborts = waiting.get(signal) ?? new Set();
   return new Promise((resolve, reject) => {
-    const rejects = waiting.get(signal) ?? new Set();
-    waiting.set(signal, rejects.add(reject));
-    const timeOut = () => reject(named("TimeoutError", "The operation was aborted due to timeout"));
-    const cancel = signal.deadline < Infinity ? native.timer(timeOut, signal.deadline - Date.now()) : undefined;
-    work.then(resolve, reject).finally(() => {
-      rejects.delete(reject);
-      cancel?.();
-    });
+    const stopWatching = () => (aborts.delete(abort), cancel?.());
+    const abort = (/** @type {unknown} */ reason) => (
+      stopWatching(),
+      native.abandon(request),
+      reject(reason)
+    );
+    const timeOut = () => abort(named("TimeoutError", "The operation was aborted due to timeout"));
+    const cancel =
+      signal.deadline < Infinity ? native.timer(timeOut, signal.deadline - Date.now()) : undefined;
+    waiting.set(signal, aborts.add(abort));
+    request.finally(stopWatching).then(resolve, reject);
   });
 }
 
@@ -100,15 +104,28 @@ function encode(body, headers) {
  * @param {unknown} url
  * @param {{ method?: string, headers?: import("./url.js").PairsInit, body?: unknown, redirect?: string, signal?: AbortSignal }} init
  */
-export async function fetch(url, { method = "GET", headers: given, body = null, redirect = "follow", signal } = {}) {
+export async function fetch(
+  url,
+  { method = "GET", headers: given, body = null, redirect = "follow", signal } = {},
+) {
   if (signal?.aborted) throw signal.reason;
-  if (body !== null && /^(GET|HEAD)$/i.test(method)) throw new TypeError(`a ${method} request cannot have a body`);
+  if (body !== null && /^(GET|HEAD)$/i.test(method))
+    throw new TypeError(`a ${method} request cannot have a body`);
   const headers = new Headers(given);
   const bytes = body === null ? null : encode(body, headers);
-  const sent = native.fetch(method.toUpperCase(), new URL(url).href, [...headers], bytes, redirect === "follow").catch((error) => {
-    throw new TypeError(`fetch failed: ${error.message}`);
+  const sent = native.fetch(
+    method.toUpperCase(),
+    new URL(url).href,
+    [...headers],
+    bytes,
+    redirect === "follow",
+  );
+  const fetched = await (signal ? unlessAborted(sent, signal) : sent).catch((error) => {
+    throw signal?.aborted || error.name === "TimeoutError"
+      ? error
+      : new TypeError(`fetch failed: ${error.message}`);
   });
-  const response = new Response(await (signal ? unlessAborted(sent, signal) : sent));
+  const response = new Response(fetched);
   if (redirect === "error" && response.status >= 300 && response.headers.has("location")) {
     throw new TypeError("fetch failed: unexpected redirect");
   }

@@ -10,7 +10,8 @@ const timers = new Map();
 let lastTimer = 0;
 
 /** @param {boolean} repeats */
-const scheduler = (repeats) =>
+const scheduler =
+  (repeats) =>
   /** @param {(...args: unknown[]) => void} callback @param {unknown} delay @param {unknown[]} args */
   (callback, delay = 0, ...args) => {
     if (typeof callback !== "function") throw new TypeError("a timer's callback must be a function");
@@ -54,4 +55,5 @@ Object.assign(globalThis, {
 });
 
 /** @param {unknown} thrown */
-export const describeUncaught = (thrown) => (thrown instanceof Error ? describeError(thrown) : `Uncaught ${inspect(thrown)}`);
+export const describeUncaught = (thrown) =>
+  thrown instanceof Error ? describeError(thrown) : `Uncaught ${inspect(thrown)}`;

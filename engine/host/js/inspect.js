@@ -27,9 +27,12 @@ function fill(mark, value) {
 
 /** An error with its causes, and the frames of its stack that are the user's. @param {Error} error @returns {string} */
 export function describeError(error, depth = 0) {
-  const frames = String(error.stack ?? "").split("\n").filter((line) => /^\s+at (?!.*(rillway:|\(native\)))/.test(line));
+  const frames = String(error.stack ?? "")
+    .split("\n")
+    .filter((line) => /^\s+at (?!.*(rillway:|\(native\)))/.test(line));
   const { cause } = error;
-  const causes = cause instanceof Error && depth < MAX_DEPTH ? [`Caused by ${describeError(cause, depth + 1)}`] : [];
+  const causes =
+    cause instanceof Error && depth < MAX_DEPTH ? [`Caused by ${describeError(cause, depth + 1)}`] : [];
   return [String(error), ...frames, ...causes].join("\n");
 }
 
@@ -71,6 +74,7 @@ function list(open, items, show, close) {
   const shown = Array.from(items.slice(0, MAX_ITEMS), (item) => show(item));
   if (items.length > MAX_ITEMS) shown.push(`... ${items.length - MAX_ITEMS} more items`);
   const line = shown.join(", ");
-  if (line.length <= LINE_WIDTH && !line.includes("\n")) return line ? `${open} ${line} ${close}` : open + close;
+  if (line.length <= LINE_WIDTH && !line.includes("\n"))
+    return line ? `${open} ${line} ${close}` : open + close;
   return `${open}\n  ${shown.join(",\n").replaceAll("\n", "\n  ")}\n${close}`;
 }

@@ -16,7 +16,10 @@ export interface Native {
   /** A live engine, which is freed with the function. */
   live(): (request: Request) => Event[];
 
-  loadComponent?(location: string, options: Plain): { number: number; digest: string; signatures: Signature[] };
+  loadComponent?(
+    location: string,
+    options: Plain,
+  ): { number: number; digest: string; signatures: Signature[] };
   callComponent(component: number, ...call: Parameters<Loaded["call"]>): ReturnType<Loaded["call"]>;
 
   print(text: string): void;
@@ -27,7 +30,15 @@ export interface Native {
   parseUrl(text: string, base: string | undefined): Record<string, string>;
   parseQuery(query: string): string[][];
   formatQuery(pairs: string[][]): string;
-  fetch(method: string, url: string, headers: string[][], body: Uint8Array | null, follow: boolean): Promise<Fetched>;
+  fetch(
+    method: string,
+    url: string,
+    headers: string[][],
+    body: Uint8Array | null,
+    follow: boolean,
+  ): Promise<Fetched>;
+  /** Lets the script end without waiting for this promise of `fetch`. */
+  abandon(request: Promise<Fetched>): void;
 }
 
 export interface Fetched {

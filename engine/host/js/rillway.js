@@ -27,13 +27,21 @@ function start(program, handles) {
     fn instanceof ComponentFunction && fn.atOnce ? [[id, Number(numbers.get(fn.loaded)), fn.index]] : [],
   );
   const run = native.start(program, ofComponents);
-  return { next: () => native.next(run), send: (request) => native.send(run, request), close: () => native.close(run) };
+  return {
+    next: () => native.next(run),
+    send: (request) => native.send(run, request),
+    close: () => native.close(run),
+  };
 }
 
 /** Prints the plan, and ends without rows. @type {Backend["start"]} */
 function explain(program) {
   native.print(native.explain(program).trimEnd());
-  return { next: async () => [{ kind: "done", target: 0, detail: null, columns: [] }], send() {}, close() {} };
+  return {
+    next: async () => [{ kind: "done", target: 0, detail: null, columns: [] }],
+    send() {},
+    close() {},
+  };
 }
 
 install({
@@ -47,7 +55,7 @@ install({
   },
   timer: native.timer,
   print: native.explains ? () => {} : native.print,
-  warn: native.warn,
+  warn: (text) => native.warn(`warning: ${text}`),
 });
 
 export * from "../builder/index.js";

@@ -3,7 +3,9 @@ import { native } from "./native.js";
 
 /** @param {ArrayBuffer | ArrayBufferView} data */
 export const bytesOf = (data) =>
-  ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
+  ArrayBuffer.isView(data)
+    ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
+    : new Uint8Array(data);
 
 export class TextEncoder {
   encode(text = "") {
@@ -13,7 +15,8 @@ export class TextEncoder {
 
 export class TextDecoder {
   constructor(encoding = "utf-8", { fatal = false } = {}) {
-    if (!/^utf-?8$/i.test(encoding) || fatal) throw new RangeError("this TextDecoder reads only utf-8, and is not fatal");
+    if (!/^utf-?8$/i.test(encoding) || fatal)
+      throw new RangeError("this TextDecoder reads only utf-8, and is not fatal");
   }
 
   /** @param {ArrayBuffer | ArrayBufferView} data */

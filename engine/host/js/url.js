@@ -11,7 +11,8 @@ export class Pairs {
   /** @param {PairsInit} init @param {(name: unknown) => string} fold gives the one spelling of a name */
   constructor(init, fold) {
     this.#fold = fold;
-    for (const [name, value] of Symbol.iterator in init ? init : Object.entries(init)) this.append(name, value);
+    for (const [name, value] of Symbol.iterator in init ? init : Object.entries(init))
+      this.append(name, value);
   }
 
   /** @param {unknown} name @param {unknown} value */
@@ -83,11 +84,14 @@ export class URL {
     } catch (cause) {
       throw new TypeError("Invalid URL", { cause });
     }
-    const { protocol, username, password, host, hostname, port, pathname, hash, origin, search } = this.#parts;
+    const { protocol, username, password, host, hostname, port, pathname, hash, origin, search } =
+      this.#parts;
     this.searchParams = new URLSearchParams(search);
     this.#parsedQuery = String(this.searchParams);
     // Frozen, so that an assignment which would not reach `href` throws.
-    Object.freeze(Object.assign(this, { protocol, username, password, host, hostname, port, pathname, hash, origin }));
+    Object.freeze(
+      Object.assign(this, { protocol, username, password, host, hostname, port, pathname, hash, origin }),
+    );
   }
 
   get search() {

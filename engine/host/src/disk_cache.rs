@@ -18,7 +18,7 @@ use rillway_session::functions::{Cache, CachePolicy, Store};
 
 use crate::clock;
 
-/// A crash can lose the results of this long. Waiting for the disk after every call would be slower than most calls.
+/// While more results are coming, the disk is waited for only this often: that is slower than most calls.
 const SYNC_EVERY: Duration = Duration::from_millis(100);
 
 /// Every edit of a script leaves a cache behind. One that has not been used for 30 days is deleted.
@@ -162,7 +162,8 @@ impl Cache for DiskCache {
         self.read(keys, ty, now).map_err(failure)
     }
 
-    fn put(&mut self, results: Vec<(Id, Value)>, ty: &Type, now: Millis) -> Result<()> {
+    fn put(&mut self, results: Vec<(Id, Value)>, ty: &Type, more: bool, now: Millis) -> Result<()> {
+        self.synced = self.synced.filter(|_| more);
         self.write(results, ty, now).map_err(failure)
     }
 }

@@ -10,7 +10,7 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Tally;
 use crate::tools::{self, root};
@@ -22,12 +22,23 @@ pub fn examples(tally: &mut Tally) -> Result<()> {
     let rillway = hosts()?;
     for path in tools::files(&root().join("examples"), "js")? {
         let script = path.strip_prefix(root())?;
-        tally.record(&script.to_string_lossy(), check(&rillway, script, None, &[]));
+        let outcome = check(&rillway, script, None, &[]).and_then(|printed| as_expected(script, &printed));
+        tally.record(&script.to_string_lossy(), outcome);
     }
     Ok(())
 }
 
+/// An example's output stands in `examples/expected`.
+fn as_expected(script: &Path, printed: &str) -> Result<()> {
+    let name = script.with_extension("txt");
+    let path = root().join("examples/expected").join(name.file_name().unwrap_or_default());
+    let expected = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(printed == expected, "it printed\n{printed}instead of\n{expected}");
+    Ok(())
+}
+
 pub fn docs(tally: &mut Tally) -> Result<()> {
+    crate::components::build()?;
     let rillway = hosts()?;
     for page in [root().join("README.md")].into_iter().chain(tools::files(&root().join("docs"), "md")?) {
         let text = fs::read_to_string(&page)?;
@@ -37,19 +48,19 @@ pub fn docs(tally: &mut Tally) -> Result<()> {
             let block = lines.by_ref().map(|(_, line)| line).take_while(|line| line.trim() != "```");
             let source = block.collect::<Vec<_>>().join("\n");
             let name = format!("{}:{number}", page.strip_prefix(root())?.display());
-            tally.record(&name, check(&rillway, Path::new("example.mjs"), Some(&source), tags));
+            tally.record(&name, check(&rillway, Path::new("example.mjs"), Some(&source), tags).map(drop));
         }
     }
     Ok(())
 }
 
 /// Builds both hosts, and gives the command's path.
-fn hosts() -> Result<PathBuf> {
-    tools::npm_install()?;
+pub fn hosts() -> Result<PathBuf> {
+    crate::wasm::build(true)?;
     tools::rillway(false)
 }
 
-fn check(rillway: &Path, script: &Path, source: Option<&str>, tags: &[&str]) -> Result<()> {
+fn check(rillway: &Path, script: &Path, source: Option<&str>, tags: &[&str]) -> Result<String> {
     if let Some(unknown) = tags.iter().find(|tag| !["native", "node", "endless"].contains(tag)) {
         bail!("unknown tag {unknown}");
     }
@@ -65,7 +76,7 @@ fn check(rillway: &Path, script: &Path, source: Option<&str>, tags: &[&str]) -> 
     }
     printed.dedup();
     ensure!(printed.len() == 1 || tags.contains(&"endless"), "the hosts differ:\n{}", printed.join("--\n"));
-    Ok(())
+    Ok(printed.concat())
 }
 
 /// An empty folder from which the repository's data and packages can be reached.

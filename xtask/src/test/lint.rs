@@ -6,10 +6,10 @@ use super::Tally;
 use crate::tools::{self, WASM_TARGET, cargo, command, run};
 
 /// The packages that run in a browser, with all that they depend on.
-const WASM_PACKAGES: &[&str] = &["rillway-wasm", "rillway-playground"];
+const WASM_PACKAGES: &[&str] = &["rillway-wasm", "geo", "probe", "web", "rillway-playground"];
 
 /// Each is checked alone, as they are separate programs whose modules may share a name.
-const PYTHON_PROGRAMS: &[&str] = &["tests/bench"];
+const PYTHON_PROGRAMS: &[&str] = &["tests/bench", "udf-sdk/examples/python"];
 
 pub fn rustfmt(_: &mut Tally) -> Result<()> {
     run(cargo().args(["fmt", "--all", "--check"]))
@@ -41,7 +41,10 @@ pub fn ruff(_: &mut Tally) -> Result<()> {
 }
 
 pub fn mypy(_: &mut Tally) -> Result<()> {
+    let bindings = crate::components::python_bindings()?;
     PYTHON_PROGRAMS.iter().try_for_each(|program| {
-        run(tools::python_tool("mypy")?.arg("--cache-dir").arg(tools::target_dir().join("mypy")).arg(program))
+        let mut mypy = tools::python_tool("mypy")?;
+        mypy.env("MYPYPATH", &bindings).args(["--follow-imports", "silent"]);
+        run(mypy.arg("--cache-dir").arg(tools::target_dir().join("mypy")).arg(program))
     })
 }

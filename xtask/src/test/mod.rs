@@ -30,6 +30,7 @@ const STEPS: &[Step] = &[
     ("components", suites::components),
     ("durable", suites::durable),
     ("web", suites::web),
+    ("playground", suites::playground),
     ("examples", examples::examples),
     ("docs", examples::docs),
 ];

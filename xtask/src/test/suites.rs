@@ -71,3 +71,13 @@ pub fn web(tally: &mut Tally) -> Result<()> {
     crate::chromium::install()?;
     end_to_end(tally, "tests/web")
 }
+
+/// One browser at a time: each keeps two cores busy.
+pub fn playground(tally: &mut Tally) -> Result<()> {
+    crate::chromium::install()?;
+    let mut tests = tools::files(&tools::root().join("playground/tests"), "js")?;
+    tests.retain(|path| path.to_string_lossy().ends_with(".test.js"));
+    let mut node = command("node");
+    node.env("PLAYGROUND", crate::playground::build()?).env("RILLWAY", tools::rillway(false)?);
+    tally.run(node.args(["--test", "--test-concurrency=1", "--test-reporter", "spec"]).args(tests))
+}

@@ -74,7 +74,7 @@ pub struct EventLoop<'js> {
     last_id: Cell<u64>,
     timers: RefCell<BTreeMap<(Instant, u64), Function<'js>>>,
     pollers: RefCell<Vec<(Poller<'js>, Settle<'js>)>>,
-    jobs: RefCell<HashMap<u64, Settle<'js>>>,
+    jobs: RefCell<HashMap<u64, (Promise<'js>, Settle<'js>)>>,
     deliver: mpsc::Sender<(u64, Delivery)>,
     delivered: mpsc::Receiver<(u64, Delivery)>,
 }
@@ -122,8 +122,13 @@ impl<'js> EventLoop<'js> {
             bell.ring();
         })?;
         let (promise, resolve, reject) = ctx.promise()?;
-        self.jobs.borrow_mut().insert(id, Settle { resolve, reject });
+        self.jobs.borrow_mut().insert(id, (promise.clone(), Settle { resolve, reject }));
         Ok(promise)
+    }
+
+    /// Stops waiting for a job in the background. Its promise is never settled.
+    pub fn abandon(&self, job: &Promise<'js>) {
+        self.jobs.borrow_mut().retain(|_, (promise, _)| promise != job);
     }
 
     /// Turns until `main` is settled and nothing is pending. An error is what the script did not catch.
@@ -190,7 +195,7 @@ impl<'js> EventLoop<'js> {
         let mut taken = false;
         for (id, delivery) in self.delivered.try_iter() {
             let settle = self.jobs.borrow_mut().remove(&id);
-            settle.map(|settle| settle.with(ctx, delivery(ctx))).transpose()?;
+            settle.map(|(_, settle)| settle.with(ctx, delivery(ctx))).transpose()?;
             taken = true;
         }
         Ok(taken)

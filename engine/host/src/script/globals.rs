@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rillway_data::Value;
-use rquickjs::{Ctx, Function, Object, Result};
+use rquickjs::{Ctx, Function, Object, Promise, Result};
 use url::{Url, quirks};
 
 use super::convert::Plain;
@@ -42,6 +42,8 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
         let pairs = pairs.iter().filter_map(|pair| pair.first().zip(pair.get(1)));
         url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
     })?;
+    let host = shared.clone();
+    provide(native, "abandon", move |job: Promise<'js>| host.events.abandon(&job))?;
     let host = shared.clone();
     provide(
         native,

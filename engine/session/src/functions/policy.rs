@@ -1,5 +1,7 @@
 //! The options of `rw.udf` that say when and how often a function is called.
 
+use std::sync::Arc;
+
 use rillway_data::connector::Millis;
 use rillway_data::{Options, Result, Type, Value, bail};
 
@@ -43,13 +45,20 @@ pub(super) struct Retry {
 }
 
 impl Policy {
-    pub fn parse(options: &Value) -> Result<Policy> {
-        let options = Options::new(options)?;
+    pub fn parse(all: &Value) -> Result<Policy> {
+        // The builder adds these two, so no message should offer them.
+        let is_users = |(name, _): &(Arc<str>, Value)| !["parameters", "source"].contains(&&**name);
+        let users = match all {
+            Value::Object(entries) => {
+                Value::Object(entries.iter().filter(|entry| is_users(entry)).cloned().collect())
+            }
+            other => other.clone(),
+        };
+        let options = Options::new(&users)?;
         options.get("returns").map(Type::parse).transpose()?;
         options.flag("deterministic")?;
         options.flag("propagateNull")?;
-        options.get("parameters");
-        let source = options.text("source")?.unwrap_or_default().into();
+        let source = all.get("source").and_then(Value::as_str).unwrap_or_default().into();
         let policy = Policy {
             cache: nested(&options, "cache", CachePolicy::parse)?
                 .map(|cache| CachePolicy { source, ..cache }),

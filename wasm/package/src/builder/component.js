@@ -53,7 +53,9 @@ export async function componentFrom(load, location, given) {
     loaded = await load(String(location), sandbox, options);
   } catch (error) {
     const name = String(location).replace(/^data:.*/s, "in a data: URL");
-    throw mistake(`cannot load the component ${name}: ${/** @type {Error} */ (error).message}${here && ` (at ${here})`}`);
+    throw mistake(
+      `cannot load the component ${name}: ${/** @type {Error} */ (error).message}${here && ` (at ${here})`}`,
+    );
   }
   const waits = sandbox.hosts.length > 0;
   const members = loaded.signatures.map((signature, index) => {
@@ -68,7 +70,11 @@ export async function componentFrom(load, location, given) {
 function reducerOf(loaded, index, waits) {
   const { kind, parameters, returns } = loaded.signatures[index];
   const options = { parameters, returns, ...(kind === "retracting-reducer" && { retract: true }) };
-  const head = { reducer: "udfReducer", function: new Handle(new ComponentFunction(loaded, index, !waits)), options };
+  const head = {
+    reducer: "udfReducer",
+    function: new Handle(new ComponentFunction(loaded, index, !waits)),
+    options,
+  };
   return (/** @type {unknown[]} */ ...args) => applied(head, args);
 }
 
@@ -86,13 +92,16 @@ function functionOf(loaded, index, waits, own = {}) {
   const options = argument({
     deterministic: kind === "deterministic",
     ...(concurrent && { capacity: DEFAULT_CAPACITY }),
-    ...(own.cache ? { source: `${loaded.digest} ${name}` } : {}),
+    source: `${loaded.digest} ${name}`,
     ...own,
     parameters,
     returns: own.propagateNull ? `${spelled(returns)}?` : returns,
   });
   check({ op: "function", options });
-  const head = { function: new Handle(new ComponentFunction(loaded, index, !concurrent && !own.cache)), options };
+  const head = {
+    function: new Handle(new ComponentFunction(loaded, index, !concurrent && !own.cache)),
+    options,
+  };
   return Object.assign((/** @type {unknown[]} */ ...args) => applied(head, args), {
     /** @type {(more: unknown) => unknown} */
     with: (more) => functionOf(loaded, index, waits, { ...own, ...optionsOf(more) }),

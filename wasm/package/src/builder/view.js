@@ -1,5 +1,6 @@
 // The script's side of a live engine's queries and views.
 
+import { ComponentFunction } from "./component.js";
 import { callable } from "./plain.js";
 import { newNumber } from "./record.js";
 import { rowsOf } from "./rows.js";
@@ -26,7 +27,9 @@ export class Query {
    */
   constructor(node, program, handles, listener) {
     this.node = node;
-    this.functions = [...handles].filter(([, value]) => typeof value === "function");
+    this.functions = [...handles].filter(
+      ([, value]) => typeof value === "function" || value instanceof ComponentFunction,
+    );
     this.listener = listener;
     /** Whether only a write can give it work. */
     this.isPassive = this.functions.length === 0 && program.tables.every(({ call }) => call.kind !== "clock");
