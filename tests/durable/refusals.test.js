@@ -45,6 +45,16 @@ test("another pipeline is refused with what changed, and moved lines are no chan
   await assertResumes(folder);
 });
 
+test("a deterministic function may not change, and another one may", async (t) => {
+  for (const deterministic of [true, false]) {
+    const filter = (limit) => `rw.udf((n) => n > ${limit}, { returns: "bool", deterministic: ${deterministic} })(r.n)`;
+    const folder = new Folder(t, { "in.csv": "n\n1\n" });
+    await succeed(folder.start(script({ filter: filter(0) })));
+    if (deterministic) await assertRefused(folder, script({ filter: filter(1) }), /different pipeline.*saved: call/s);
+    else await succeed(folder.start(script({ filter: filter(1) })));
+  }
+});
+
 for (const suffix of [".manifest", ".part"]) {
   for (const [harm, apply] of Object.entries({
     "has a wrong bit": (bytes) => bytes.map((byte, at) => (at === bytes.length >> 1 ? byte ^ 1 : byte)),

@@ -136,20 +136,38 @@ test("the last flush is not repeated to an output that cannot take it back", asy
   assert.equal(await succeed(folder.start(script)), "30\n");
 });
 
+const sizes = ({ path }) => readdirSync(`${path}/state/checkpoints`).map((name) => statSync(`${path}/state/checkpoints/${name}`).size);
+const bytes = (folder) => sizes(folder).reduce((a, b) => a + b);
+
 test("a checkpoint holds what changed, and old ones are removed", async (t) => {
   const rows = (from, to) => Array.from({ length: to - from }, (_, n) => `${from + n},${(n * 7919) % 1000}\n`).join("");
   const folder = new Folder(t, { "in.csv": `key,n\n${rows(0, 50_000)}` });
   const script = `
     const rows = rw.io.csv.read("in.csv", { schema: { key: "int", n: "int" }, mode: "static" });
     rw.io.null.write(rows.groupBy("key").reduce((r) => ({ n: rw.reducers.sum(r.n) }))); ${RUN}`;
-  const sizes = () => readdirSync(`${folder.path}/state/checkpoints`).map((name) => statSync(`${folder.path}/state/checkpoints/${name}`).size);
-  const bytes = () => sizes().reduce((a, b) => a + b);
+  
   await succeed(folder.start(script));
-  const whole = bytes();
+  const whole = bytes(folder);
   for (let run = 0; run < 20; run++) {
     appendFileSync(`${folder.path}/in.csv`, rows(run, run + 10));
     await succeed(folder.start(script));
-    assert.ok(bytes() < whole * 1.1 && sizes().length < 16, `${sizes()} after ${whole}`);
-    if (run === 0) assert.equal(sizes().length, 4, "the lock, the manifest, the whole and the changes");
+    assert.ok(bytes(folder) < whole * 1.1 && sizes(folder).length < 16, `${sizes(folder)} after ${whole}`);
+    if (run === 0) assert.equal(sizes(folder).length, 4, "the lock, the manifest, the whole and the changes");
+  }
+});
+
+test("a checkpoint holds only the changes of a large group", async (t) => {
+  const rows = (from, to, diff) => Array.from({ length: to - from }, (_, n) => `${from + n},${diff}\n`).join("");
+  const folder = new Folder(t, { "in.csv": `n,diff\n${rows(0, 20_000, 1)}` });
+  const script = `
+    const rows = rw.io.csv.read("in.csv", { schema: { n: "int" }, mode: "static", diffColumn: "diff" });
+    const totals = rows.reduce((r) => ({ least: rw.reducers.min(r.n), kinds: rw.reducers.countDistinct(r.n) }));
+    console.log(JSON.stringify(await totals.${COLLECT}));`;
+  await succeed(folder.start(script));
+  for (const [from, to] of [[0, 10], [10, 30], [30, 30], [30, 15_000], [15_000, 15_001], [15_001, 15_002]]) {
+    const before = bytes(folder);
+    appendFileSync(`${folder.path}/in.csv`, rows(from, to, -1));
+    assert.deepEqual(JSON.parse(await succeed(folder.start(script))), [{ least: to, kinds: 20_000 - to }]);
+    if (to - from < 100) assert.ok(bytes(folder) < before + 2000, `${before} bytes became ${bytes(folder)}`);
   }
 });

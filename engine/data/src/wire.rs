@@ -337,7 +337,8 @@ impl Wire for Column {
             }
             Data::Id(cells) => {
                 out.push(3);
-                put_array(cells.iter().map(|id| id.bits().to_le_bytes()), out);
+                // Pairs of counts are saved as ids too, and are small.
+                [0, 1].into_iter().for_each(|half| put_ints(cells.iter().map(|id| id.0[half] as i64), out));
             }
             Data::Text(texts) => {
                 out.push(4);
@@ -358,7 +359,10 @@ impl Wire for Column {
             0 => Data::Bool(take_array(bytes, |[flag]| flag != 0)?),
             1 => Data::Int(take_ints(bytes)?),
             2 => Data::Float(take_array(bytes, f64::from_le_bytes)?),
-            3 => Data::Id(take_array(bytes, |id| Id::from_bits(u128::from_le_bytes(id)))?),
+            3 => {
+                let halves = take_ints(bytes)?.into_iter().zip(take_ints(bytes)?);
+                Data::Id(halves.map(|(first, second)| Id([first as u64, second as u64])).collect())
+            }
             4 => {
                 let (text, mut end) = (String::take(bytes)?, 0usize);
                 let offsets = [0].into_iter().chain(take_ints(bytes)?).map(|length| {

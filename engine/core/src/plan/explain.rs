@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use rillway_data::Type;
+use rillway_data::{Id, Type};
 
 use super::{Log, Node, Op, Origin, Plan};
-use crate::operators::{Axis, Gate, Merge, Sign};
+use crate::operators::{Axis, Gate, Merge, Reducer, Script, Sign};
 
 impl Plan {
     pub fn explain(&self) -> String {
@@ -160,7 +160,7 @@ impl Plan {
 
     /// All that the meaning and the form of a node's state depend on.
     pub(super) fn signature(&self, node: &Node) -> String {
-        let mut text = self.label(node);
+        let mut text = self.label(node) + &self.fine_print(node);
         for port in &node.ports {
             let columns = port.edge.columns.iter().map(|slot| format!("{}: {}", slot.name, slot.ty));
             let changes = if self.nodes[port.edge.node].facts.insert_only { "new rows" } else { "changes" };
@@ -172,6 +172,50 @@ impl Plan {
             );
         }
         text
+    }
+
+    /// What matters to saved state, and would only clutter a label.
+    fn fine_print(&self, node: &Node) -> String {
+        let flags = |flags: &[(bool, &str)]| {
+            flags.iter().filter(|flag| flag.0).map(|flag| format!(", {}", flag.1)).collect::<String>()
+        };
+        match &node.op {
+            Op::Call(call) => {
+                let function = &self.functions[call.function];
+                // A deletion calls it again, and must get what the insertion got.
+                let source = function.options.get("source").filter(|_| !call.remembers);
+                let body = source.map_or(String::new(), |source| {
+                    format!(", body {}", Id::of(std::slice::from_ref(source)))
+                });
+                let flags = flags(&[
+                    (call.remembers, "remembered"),
+                    (call.propagates_null, "propagateNull"),
+                    (call.detached, "fullyAsync"),
+                ]);
+                format!(" of {}{flags}{body}", function.returns)
+            }
+            Op::Deduplicate { keep_all, .. } => flags(&[(*keep_all, "keeps all")]),
+            Op::Upsert(replace) => [", by position", ", edits", ", unordered"][*replace as usize].into(),
+            Op::Sessions(sessions) => sessions.closing.map_or(String::new(), |closing| {
+                format!(
+                    ", delay {}{}",
+                    closing.delay,
+                    flags(&[(closing.marked, "keeps results"), (closing.only_closed, "once")])
+                )
+            }),
+            _ => node
+                .outputs
+                .iter()
+                .map(|origin| match origin {
+                    Origin::Aggregate(aggregate) => {
+                        let retracts =
+                            matches!(aggregate.reducer, Reducer::Script(Script::Fold { retracts: true, .. }));
+                        flags(&[(aggregate.skips_nulls_of.is_some(), "skips nulls"), (retracts, "retracts")])
+                    }
+                    _ => String::new(),
+                })
+                .collect(),
+        }
     }
 
     fn state(&self, node: &Node) -> Option<&'static str> {

@@ -11,9 +11,6 @@ use super::manifest::{Manifest, Positions};
 use super::parts::{self, Receipt};
 use super::store::Store;
 
-/// What each checkpoint adds to a restart just by being there, in rows. It bounds the length of a chain.
-const FEE: usize = 1 << 15;
-
 pub enum Note {
     Draft(Draft),
     /// With the number of the process that wrote it.
@@ -26,12 +23,6 @@ pub struct Draft {
     pub is_whole: bool,
     pub last_epoch: Option<(i64, Time)>,
     pub positions: Positions,
-}
-
-/// A whole checkpoint is due once the chain is twice the state. So saving costs a constant for each change,
-/// and restoring a constant for each row of state.
-pub fn wants_whole(manifest: &Manifest) -> bool {
-    manifest.chain_rows > 2 * manifest.state_rows + 8 * FEE
 }
 
 pub struct Committer {
@@ -60,7 +51,7 @@ impl Committer {
             }
             if let Some(draft) = draft.take_if(|_| receipts.len() == self.processes) {
                 let obsolete = self.commit(draft, std::mem::take(&mut receipts))?;
-                done(wants_whole(&self.manifest));
+                done(self.manifest.sizes.want_whole());
                 self.store.remove(obsolete);
             }
         }
@@ -85,11 +76,15 @@ impl Committer {
         let former = if draft.is_whole { usize::MAX } else { 1 };
         let obsolete = manifest.objects().take(former).collect();
         if draft.is_whole {
-            (manifest.past.chain, manifest.chain_rows) = (Vec::new(), 0);
+            manifest.past.chain.clear();
         }
         manifest.number += 1;
-        manifest.chain_rows += FEE + receipts.iter().map(|receipt| receipt.rows).sum::<usize>();
-        manifest.state_rows = receipts.iter().map(|receipt| receipt.state_rows).sum();
+        let total = |size: fn(&Receipt) -> usize| receipts.iter().map(size).sum();
+        manifest.sizes.add(
+            draft.is_whole,
+            total(|receipt| receipt.bytes),
+            total(|receipt| receipt.state_rows),
+        );
         manifest.past.chain.push(receipts.into_iter().flat_map(|receipt| receipt.parts).collect());
         (manifest.past.last_epoch, manifest.positions) = (draft.last_epoch, draft.positions);
         self.lock.confirm()?;

@@ -6,8 +6,9 @@ use rillway_data::connector::{Backlog, Description, Input, Millis, Reader, Ready
 use rillway_data::{Batch, Result};
 
 use super::manifest::Positions;
-use super::parts::{Entry, ROW_BYTES, Share};
+use super::parts::{Entry, Share};
 use super::ports::Ports;
+use super::sizes::ROW_BYTES;
 use crate::threads::lock;
 
 type Shared = Arc<Mutex<Box<dyn Reader>>>;

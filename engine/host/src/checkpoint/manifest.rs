@@ -9,6 +9,7 @@ use rillway_data::{Result, Value, Wire, bail, wire};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::parts::Part;
+use super::sizes::Sizes;
 use super::store::Store;
 
 const MAGIC: &[u8; 8] = b"RILLWAY\n";
@@ -24,9 +25,7 @@ pub struct Manifest {
     pub number: u64,
     pub outline: Vec<String>,
     pub past: Past,
-    /// What restoring the chain costs, and what a whole checkpoint would, in rows.
-    pub chain_rows: usize,
-    pub state_rows: usize,
+    pub sizes: Sizes,
     pub positions: Positions,
 }
 
@@ -45,7 +44,7 @@ pub struct Positions {
     pub outputs: BTreeMap<String, Value>,
 }
 
-wire!(struct Manifest { identity, number, outline, past, chain_rows, state_rows, positions });
+wire!(struct Manifest { identity, number, outline, past, sizes, positions });
 wire!(struct Past { chain, last_epoch });
 wire!(struct Positions { inputs, outputs });
 

@@ -17,6 +17,7 @@ mod manifest;
 mod outputs;
 mod parts;
 mod ports;
+mod sizes;
 mod store;
 
 use std::collections::BTreeSet;
@@ -61,7 +62,7 @@ impl Persistence {
         let options = Options::new(given)?;
         let path = options
             .read("path", "a folder or an S3 URL", |path| path.as_str().filter(|path| !path.is_empty()))?;
-        let saves_state = options.choice("mode", &[("full", true), ("cache", false)])?.unwrap_or(true);
+        let saves_state = options.choice("mode", &[("cache", ())])?.is_none();
         let interval = options.duration("interval")?.map(|nanos| nanos / 1_000_000);
         options.finish()?;
         let Some(path) = path else { bail!("the option \"path\" is missing") };
@@ -114,7 +115,7 @@ impl Recovered {
         let ((notes, noted), (committed, done)) = (mpsc::channel(), mpsc::channel());
         let inputs = take(&mut ports.lock().inputs);
         let (outputs, synced) = take(&mut ports.lock().outputs).into_iter().unzip();
-        let (wants_whole, began, stage) = (commit::wants_whole(&manifest), clock::now(), Stage::Resumed);
+        let (wants_whole, began, stage) = (manifest.sizes.want_whole(), clock::now(), Stage::Resumed);
         let schedule = Schedule {
             inputs,
             outputs,

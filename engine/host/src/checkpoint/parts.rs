@@ -14,8 +14,7 @@ use crate::threads::spawn;
 
 /// A part ends with the first entry past this size, so that a restart can decode several at once.
 const PART_BYTES: usize = 8 << 20;
-/// What an input keeps counts as a row for every this many bytes.
-pub const ROW_BYTES: usize = 32;
+
 pub const SUFFIX: &str = ".part";
 
 /// Connectors are known by their names.
@@ -47,11 +46,11 @@ pub struct Share {
 #[derive(Default)]
 pub struct Receipt {
     pub parts: Vec<Part>,
-    pub rows: usize,
+    pub bytes: usize,
     pub state_rows: usize,
 }
 
-wire!(struct Receipt { parts, rows, state_rows });
+wire!(struct Receipt { parts, bytes, state_rows });
 
 /// Starts the thread that writes whenever it has a share from each of `workers`. It ends with its senders.
 pub fn start_writing(
@@ -91,14 +90,10 @@ fn write(store: &Store, shares: Vec<Share>, receipt: &mut Receipt) -> Result<()>
     while entries.peek().is_some() {
         let mut bytes = Vec::with_capacity(PART_BYTES + PART_BYTES / 8);
         while let Some(entry) = entries.next_if(|_| bytes.len() < PART_BYTES) {
-            let start = bytes.len();
             entry.put(&mut bytes);
-            receipt.rows += match entry {
-                Entry::State(Piece { batch, .. }) | Entry::Changes(_, _, batch) => batch.len(),
-                Entry::Kept(..) => (bytes.len() - start) / ROW_BYTES,
-            };
         }
         let part = Part { name: format!("{}{SUFFIX}", super::unique()), checksum: xxh3_64(&bytes) };
+        receipt.bytes += bytes.len();
         put(store, &part.name, bytes)?;
         receipt.parts.push(part);
     }

@@ -127,7 +127,6 @@ impl Store {
 
 #[cfg(feature = "s3")]
 fn s3(url: &url::Url) -> Result<Arc<dyn ObjectStore>> {
-    
     let retry =
         object_store::RetryConfig { retry_timeout: std::time::Duration::from_secs(30), ..Default::default() };
     let bucket = object_store::aws::AmazonS3Builder::from_env().with_url(url.as_str()).with_retry(retry);

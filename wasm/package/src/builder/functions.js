@@ -16,8 +16,8 @@ import { check } from "./site.js";
 export function udf(fn, given) {
   const handle = new Handle(callable(fn, "the first argument"));
   const own = optionsOf(given);
-  // A cache that outlives the script must not serve a function that has changed.
-  const options = argument(own.cache ? { source: String(fn), ...own } : own);
+  // A cache or a checkpoint that outlives the script must not serve a function that has changed.
+  const options = argument(own.cache || own.deterministic ? { source: String(fn), ...own } : own);
   check({ op: "function", options });
   return (/** @type {unknown[]} */ ...args) => applied({ function: handle, options }, args);
 }

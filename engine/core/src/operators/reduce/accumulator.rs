@@ -47,6 +47,17 @@ pub trait Accumulator {
 
     /// Adds exported state to `groups`, taking as many columns as `export` gives.
     fn merge(&mut self, groups: &[u32], columns: &mut &[Arc<Column>]);
+
+    /// As `export`, for a checkpoint. Unless it is `whole`, a large group may give only what has changed.
+    fn save(&mut self, groups: &[u32], _whole: bool, columns: &mut Vec<Column>) {
+        self.export(groups, columns);
+    }
+
+    /// Makes `groups` what they were at that `save`.
+    fn restore(&mut self, groups: &[u32], columns: &mut &[Arc<Column>]) {
+        groups.iter().for_each(|&group| self.clear(group));
+        self.merge(groups, columns);
+    }
 }
 
 /// The next exported column.

@@ -3,6 +3,8 @@
 //! Nulls and errors are counted here, so that no accumulator meets one. While a group holds an error in an
 //! argument, that aggregate is an error.
 
+use std::sync::Arc;
+
 use rillway_data::{Batch, Column, Diff, Id, Mark, Type};
 
 use super::Aggregate;
@@ -163,7 +165,7 @@ impl Groups {
         self.reset(group);
     }
 
-    pub fn reset(&mut self, group: u32) {
+    fn reset(&mut self, group: u32) {
         self.counts[group as usize] = 0;
         for track in &mut self.tracks {
             track.accumulator.clear(group);
@@ -177,19 +179,52 @@ impl Groups {
     }
 
     /// The state of `groups`, a row each and keys first, as [`Groups::merge`] takes it.
-    pub fn export(&self, groups: &[u32]) -> Batch {
+    pub fn export(&mut self, groups: &[u32]) -> Batch {
+        self.export_by(groups, |accumulator, columns| accumulator.export(groups, columns))
+    }
+
+    /// As `export`, for [`Groups::restore`].
+    pub fn save(&mut self, groups: &[u32], whole: bool) -> Batch {
+        self.export_by(groups, |accumulator, columns| accumulator.save(groups, whole, columns))
+    }
+
+    fn export_by(
+        &mut self,
+        groups: &[u32],
+        export: impl Fn(&mut dyn Accumulator, &mut Vec<Column>),
+    ) -> Batch {
         let mut columns: Vec<Column> = self.keys.store().gather_all(groups).collect();
         columns.push(Column::ints(groups.iter().map(|&group| self.count(group)).collect()));
-        for track in self.tracks.iter().filter(|track| !track.aggregate.args.is_empty()) {
+        for track in self.tracks.iter_mut().filter(|track| !track.aggregate.args.is_empty()) {
             columns.push(Column::ids(
                 groups.iter().map(|&group| Id(track.skipped(group).map(|n| n as u64))).collect(),
             ));
-            track.accumulator.export(groups, &mut columns);
+            export(&mut *track.accumulator, &mut columns);
         }
         Batch::new(columns, vec![1; groups.len()])
     }
 
     pub fn merge(&mut self, groups: &[u32], batch: &Batch) {
+        self.merge_by(groups, batch, |accumulator, columns| accumulator.merge(groups, columns));
+    }
+
+    pub fn restore(&mut self, groups: &[u32], batch: &Batch) {
+        for &group in groups {
+            self.counts[group as usize] = 0;
+            self.tracks
+                .iter_mut()
+                .filter_map(|track| track.skipped.get_mut(group as usize))
+                .for_each(|skipped| *skipped = [0; 2]);
+        }
+        self.merge_by(groups, batch, |accumulator, columns| accumulator.restore(groups, columns));
+    }
+
+    fn merge_by(
+        &mut self,
+        groups: &[u32],
+        batch: &Batch,
+        merge: impl Fn(&mut dyn Accumulator, &mut &[Arc<Column>]),
+    ) {
         let columns = &mut &batch.columns[self.keys.store().width()..];
         groups
             .iter()
@@ -200,7 +235,7 @@ impl Groups {
             {
                 (0..2).for_each(|kind| track.skip(group, kind, skipped.0[kind] as Diff));
             }
-            track.accumulator.merge(groups, columns);
+            merge(&mut *track.accumulator, columns);
         }
     }
 }

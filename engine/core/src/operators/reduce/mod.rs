@@ -5,6 +5,7 @@
 //! A row whose key is an error is dropped, since its group would have no id.
 
 mod accumulator;
+mod changes;
 mod extremes;
 mod groups;
 mod ranked;
@@ -107,7 +108,7 @@ pub struct Reduce {
     born: Vec<u32>,
     /// and those that had one, with its aggregates.
     changed: Vec<(Vec<u32>, Vec<Column>)>,
-    /// The groups that have changed since the last save, and a flag for each slot. They are saved whole.
+    /// The groups that have changed since the last save, and a flag for each slot.
     unsaved: (Vec<u32>, Vec<bool>),
 }
 
@@ -243,7 +244,7 @@ impl Operator for Reduce {
             slots = (0..self.groups.capacity() as u32).collect();
         }
         slots.retain(|&slot| !self.groups.is_spent(slot));
-        slots.chunks(BATCH_ROWS).for_each(|slots| cx.note(GROUPS, || self.groups.export(slots)));
+        slots.chunks(BATCH_ROWS).for_each(|slots| cx.note(GROUPS, || self.groups.save(slots, whole)));
     }
 
     fn restore(&mut self, lane: usize, batch: Batch, _: &mut Context) {
@@ -252,8 +253,7 @@ impl Operator for Reduce {
         if lane == GONE {
             return slots.into_iter().for_each(|slot| self.groups.remove(slot));
         }
-        slots.iter().for_each(|&slot| self.groups.reset(slot));
-        self.groups.merge(&slots, &batch);
+        self.groups.restore(&slots, &batch);
     }
 
     fn unsaved_rows(&self) -> usize {

@@ -9,6 +9,7 @@ use rillway_data::{Column, Diff, Id, Type, Value};
 use rillway_expr::Fault;
 
 use super::accumulator::{Accumulator, Rows, next};
+use super::changes::Changes;
 use super::{Aggregate, Reducer};
 use crate::operators::Axis;
 use crate::state::Bag;
@@ -211,12 +212,20 @@ pub struct Every<K> {
     axis: Axis,
     argument: Type,
     bags: Vec<Bag<K>>,
+    changes: Changes<K>,
 }
 
 impl<K: Key> Every<K> {
     pub fn new(aggregate: &Aggregate, argument: &Type) -> Self {
         let Aggregate { reducer, ty, .. } = aggregate.clone();
-        Every { reducer, ty, axis: Axis::of(argument), argument: argument.clone(), bags: Vec::new() }
+        Every {
+            reducer,
+            ty,
+            axis: Axis::of(argument),
+            argument: argument.clone(),
+            bags: Vec::new(),
+            changes: Changes::new(),
+        }
     }
 
     fn result(&self, bag: &Bag<K>) -> Result<Value, String> {
@@ -250,7 +259,9 @@ impl<K: Key> Accumulator for Every<K> {
 
     fn update(&mut self, Rows { groups, args, diffs, .. }: Rows) {
         Bag::warm(&self.bags, groups);
-        for ((&group, key), &diff) in groups.iter().zip(K::read(args, 0)).zip(diffs) {
+        let keys = K::read(args, 0);
+        self.changes.note(&self.bags, groups, &keys, diffs);
+        for ((&group, key), &diff) in groups.iter().zip(keys).zip(diffs) {
             self.bags[group as usize].add(key, diff);
         }
     }
@@ -267,6 +278,7 @@ impl<K: Key> Accumulator for Every<K> {
 
     fn clear(&mut self, group: u32) {
         self.bags[group as usize] = Bag::default();
+        self.changes.forget(group);
     }
 
     fn export(&self, groups: &[u32], columns: &mut Vec<Column>) {
@@ -279,6 +291,18 @@ impl<K: Key> Accumulator for Every<K> {
     fn merge(&mut self, groups: &[u32], columns: &mut &[Arc<Column>]) {
         for (&group, packed) in groups.iter().zip(next(columns).values()) {
             bag_from_value(&mut self.bags[group as usize], &packed);
+            self.changes.forget(group);
+        }
+    }
+
+    fn save(&mut self, groups: &[u32], whole: bool, columns: &mut Vec<Column>) {
+        let saved = groups.iter().map(|&group| self.changes.save(group, &self.bags[group as usize], whole));
+        columns.push(Column::from_values(&Type::Any, saved));
+    }
+
+    fn restore(&mut self, groups: &[u32], columns: &mut &[Arc<Column>]) {
+        for (&group, saved) in groups.iter().zip(next(columns).values()) {
+            self.changes.restore(group, &mut self.bags[group as usize], &saved);
         }
     }
 }
