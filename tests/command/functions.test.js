@@ -97,6 +97,18 @@ for (const host of ["4 threads", "node"]) {
     ]);
   });
 
+  test(`a run that must fail does not wait for every row's retries (${host})`, async (t) => {
+    const message = await evaluate(t, host, async (rw) => {
+      const down = rw.udf(() => Promise.reject(new Error("down")), {
+        capacity: 1,
+        retry: { delay: "100ms" },
+      });
+      const table = rw.tableFromRows(Array(10_000).fill({ n: 7 })).select((r) => ({ y: down(r.n) }));
+      return table.collect().catch((error) => error.message);
+    });
+    assert.match(message, /down.*\[7\].*main\.mjs:\d/);
+  });
+
   test(`fullyAsync lets later times go on (${host})`, async (t) => {
     const order = await evaluate(t, host, async (rw) => {
       let release;

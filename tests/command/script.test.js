@@ -48,6 +48,15 @@ test("console.log shows values as Node does", async (t) => {
   assert.equal(native.stdout.replace(/\s+/g, " "), node.stdout.replace(/\s+/g, " "));
 });
 
+test("console has table, time and assert", async (t) => {
+  const { stdout, stderr } = await run(
+    t,
+    `console.time(); console.table([{ a: "x" }, { b: 10 }]); console.assert(0, "no"); console.timeEnd();`,
+  );
+  assert.match(stdout, /^│ \(index\) │ a {3}│ b {2}│\n│ 0 +│ 'x' │ +│\n│ 1 +│ +│ 10 │\ndefault: [\d.]+ms\n$/);
+  assert.equal(stderr, "Assertion failed: no\n");
+});
+
 test("timers fire in order, after microtasks, and keep the script alive", async (t) => {
   const { stdout } = await run(
     t,

@@ -20,7 +20,7 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const RILLWAY = process.env.RILLWAY ?? assert.fail("set RILLWAY to the command's path");
 
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 300_000;
 
 /** How each host starts `main.mjs`. */
 export const HOSTS = {

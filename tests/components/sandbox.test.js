@@ -120,3 +120,14 @@ for (const host of ["4 threads", "node"]) {
     );
   });
 }
+
+for (const host of ["4 threads", "node"]) {
+  test(`a run that must fail does not wait for every row to time out (${host})`, async (t) => {
+    const script = async (rw, path) => {
+      const { loops } = await rw.component(path, { timeLimit: "200ms" });
+      const table = rw.tableFromRows(Array(100_000).fill({ x: 13 })).select((r) => ({ y: loops(r.x) }));
+      return table.collect().catch((error) => error.message);
+    };
+    assert.match(await evaluate(t, host, script, PROBE), /time limit of 200 ms.*\[13\].*main\.mjs:3/);
+  });
+}

@@ -1,6 +1,7 @@
 // The globals that scripts know from Node and browsers, and QuickJS lacks.
+import { console } from "./console.js";
 import { AbortController, AbortSignal, Headers, Response, fetch } from "./fetch.js";
-import { describeError, format, inspect } from "./inspect.js";
+import { describeError, inspect } from "./inspect.js";
 import { native } from "./native.js";
 import { TextDecoder, TextEncoder } from "./text.js";
 import { URL, URLSearchParams } from "./url.js";
@@ -32,13 +33,8 @@ function clear(id) {
   timers.delete(id);
 }
 
-/** @param {unknown[]} values */
-const log = (...values) => native.print(format(values));
-/** @param {unknown[]} values */
-const warn = (...values) => native.warn(format(values));
-
 Object.assign(globalThis, {
-  console: { log, info: log, debug: log, warn, error: warn },
+  console,
   setTimeout: scheduler(false),
   setInterval: scheduler(true),
   clearTimeout: clear,

@@ -18,6 +18,7 @@ pub fn start(functions: &mut Functions, now: Millis, events: &mut Vec<Event>) {
             ("returns", call.returns.spelling()),
             ("rows", Value::Int(call.rows as i64)),
             ("batched", call.batched.into()),
+            ("fatal", call.fatal.into()),
         ]);
         let columns = call.types.iter().cloned().zip(call.arguments).collect();
         events.push(Event { kind: "call", target: call.function as usize, detail, columns });

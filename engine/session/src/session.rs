@@ -115,8 +115,10 @@ impl Session {
         if was_backed_up {
             self.link.wake_workers();
         }
+        self.functions.verdict(now)?;
         for (worker, request) in requests {
-            self.functions.submit(worker, &self.plan.functions()[request.function], request, now)?;
+            let fatal = self.plan.fails_with(request.function);
+            self.functions.submit(worker, &self.plan.functions()[request.function], request, fatal, now)?;
         }
         calls::start(&mut self.functions, now, &mut events);
         self.deliver_answers();

@@ -3,11 +3,12 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use rillway_core::{CallAnswer, CallRequest, Connections, Mesh, Plan, Runner, Step};
+use rillway_core::{CallAnswer, CallRequest, Connections, Function, Mesh, Plan, Runner, Step};
 use rillway_data::connector::Millis;
 use rillway_data::{Error, Value};
 
 use crate::Event;
+use crate::functions::Outcome;
 use crate::link::Link;
 
 /// All that a worker starts from, to be moved to its thread.
@@ -22,11 +23,11 @@ impl Seat {
     /// `seed` is the same on all workers. A single worker needs no mesh.
     pub fn start(self, seed: u64, mesh: Option<Box<dyn Mesh>>) -> Worker {
         let presence = Presence { link: self.link, has_left: false };
-        let runner = Runner::new(self.plan, self.connections, seed, mesh);
+        let runner = Runner::new(self.plan.clone(), self.connections, seed, mesh);
         if presence.link.lock().step_asked.is_some() {
             presence.link.emit(Event::new("state", 0, runner.inspect()));
         }
-        Worker { index: self.index, runner, presence, stopping: false }
+        Worker { index: self.index, plan: self.plan, runner, presence, stopping: false }
     }
 }
 
@@ -54,6 +55,7 @@ impl Drop for Presence {
 
 pub struct Worker {
     index: usize,
+    plan: Arc<Plan>,
     runner: Runner,
     presence: Presence,
     stopping: bool,
@@ -107,8 +109,19 @@ impl Worker {
         self.presence.link.wake_script();
     }
 
-    pub fn answer(&mut self, answer: CallAnswer) {
-        self.runner.answer(answer);
+    /// Answers a request on this thread. `call` is told whether a failure is fatal, as [`Call::fatal`] is.
+    ///
+    /// [`Call::fatal`]: crate::functions::Call::fatal
+    pub fn answer(&mut self, request: &CallRequest, call: impl FnOnce(&Function, bool) -> Outcome) {
+        let function = &self.plan.functions()[request.function];
+        let outcome = call(function, self.plan.fails_with(request.function));
+        if outcome.results.len() < request.rows
+            && let Some(cause) = outcome.cause(&request.arguments, &function.arguments)
+        {
+            return self.presence.link.fail(cause.at(&function.site));
+        }
+        let Outcome { results, faults } = outcome;
+        self.runner.answer(CallAnswer { ticket: request.ticket, results, faults });
     }
 
     /// For restoring a checkpoint.

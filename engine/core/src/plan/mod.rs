@@ -93,6 +93,17 @@ impl Plan {
         &self.functions
     }
 
+    /// Whether the run is sure to fail at the end of an epoch in which this function has failed.
+    pub fn fails_with(&self, function: usize) -> bool {
+        let mut uses = self.nodes.iter().filter_map(|node| match node.op {
+            Op::Call(call) if call.function == function => {
+                Some(!call.quiet && !call.detached && node.scope.is_none())
+            }
+            _ => None,
+        });
+        self.stops_on_error && uses.next() == Some(true) && uses.all(|is_reported| is_reported)
+    }
+
     /// Whether an epoch leaves a trace even after its inverse has followed.
     pub fn depends_on_history(&self) -> bool {
         let remembers = |origin: &Origin| matches!(origin, Origin::Aggregate(a) if a.depends_on_history());

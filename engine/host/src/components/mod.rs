@@ -13,8 +13,10 @@ use std::time::{Duration, Instant};
 
 use bindings::rillway::udf::types::{Kind, Signature};
 use rillway_data::{Column, Id, Result, Type, Value, bail};
-use rillway_session::functions::{Outcome, Sandbox};
+use rillway_session::functions::{GRACE, Outcome, Sandbox};
 use sandbox::{Instance, Template};
+
+use crate::clock;
 
 mod bindings {
     wasmtime::component::bindgen!("functions");
@@ -84,6 +86,8 @@ pub struct Rows<'a> {
     pub types: &'a [Type],
     pub returns: &'a Type,
     pub count: usize,
+    /// Whether a failure will end the run.
+    pub fatal: bool,
 }
 
 impl Component {
@@ -98,19 +102,25 @@ impl Component {
     /// One of its functions, for workers to call.
     pub fn local(self: &Arc<Self>, index: usize) -> crate::workers::Local {
         let component = self.clone();
-        Arc::new(move |function, request, abandoned| {
+        Arc::new(move |function, request, fatal, abandoned| {
             let (types, returns) = (&function.arguments, &function.returns);
-            component.call(index, &Rows { arguments: &request.arguments, types, returns, count: request.rows }, abandoned)
+            component.call(
+                index,
+                &Rows { arguments: &request.arguments, types, returns, count: request.rows, fatal },
+                abandoned,
+            )
         })
     }
 
-    /// Gives up on the remaining rows once `abandoned` is set.
+    /// Fails the remaining rows once `abandoned` is set, and leaves them out if they delay a fatal failure.
     pub fn call(&self, index: usize, rows: &Rows, abandoned: &AtomicBool) -> Outcome {
         let function = &self.functions[index];
         let mut instance = self.idle().pop();
         let mut outcome = Outcome::new(rows.returns);
-        let (mut at, mut singly_until) = (0, 0);
-        while at < rows.count {
+        let (mut at, mut singly_until, began) = (0, 0, clock::now());
+        let is_overdue =
+            |outcome: &Outcome| rows.fatal && !outcome.faults.is_empty() && clock::now() > began + GRACE;
+        while at < rows.count && !is_overdue(&outcome) {
             let size = if at < singly_until { 1 } else { function.chunk_rows.load(Relaxed) };
             let (chunk, started) = (at..rows.count.min(at.saturating_add(size)), Instant::now());
             let mut attempt = || {

@@ -61,9 +61,9 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
     provide(
         native,
         "callComponent",
-        move |ctx: Ctx<'js>, component: usize, index, count, Plain(columns), at_once: bool| {
+        move |ctx: Ctx<'js>, component: usize, index, count, Plain(columns), fatal, at_once: bool| {
             let component = host.components.0.borrow()[component].0.clone();
-            let call = move || Plain(call_on_plain(&component, index, count, &columns));
+            let call = move || Plain(call_on_plain(&component, index, count, &columns, fatal));
             if at_once {
                 call().into_js(&ctx)
             } else {
@@ -83,13 +83,13 @@ fn read(location: &str) -> std::result::Result<Vec<u8>, Box<dyn std::error::Erro
 }
 
 /// Gives the plain results, and a `[row, message]` for each fault.
-fn call_on_plain(component: &Component, index: usize, count: usize, columns: &Value) -> Value {
+fn call_on_plain(component: &Component, index: usize, count: usize, columns: &Value, fatal: bool) -> Value {
     let column = |cells: &Value| {
         Arc::new(Column::from_values(&Type::Any, cells.as_list().unwrap_or_default().to_vec()))
     };
     let arguments: Vec<_> = columns.as_list().unwrap_or_default().iter().map(column).collect();
     let (types, returns) = (vec![Type::Any; arguments.len()], &component.functions[index].output);
-    let rows = Rows { arguments: &arguments, types: &types, returns, count };
+    let rows = Rows { arguments: &arguments, types: &types, returns, count, fatal };
     let Outcome { results, faults } = component.call(index, &rows, &AtomicBool::new(false));
     let faults =
         faults.into_iter().map(|fault| vec![i64::from(fault.row).into(), fault.message.into()].into());

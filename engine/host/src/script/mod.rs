@@ -9,6 +9,7 @@ mod globals;
 mod modules;
 mod run;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{self, ExitCode};
 use std::rc::Rc;
@@ -36,7 +37,7 @@ pub struct Launch {
     pub path: PathBuf,
     pub args: Vec<String>,
     pub threads: usize,
-pub cluster: Option<Arc<Cluster>>,
+    pub cluster: Option<Arc<Cluster>>,
     /// Print each run's plan instead of running it.
     pub explain: bool,
 }
@@ -52,7 +53,7 @@ struct Host<'js> {
 }
 
 pub fn run(launch: Launch) -> ExitCode {
-    if let Err(error) = fs::read_to_string(&launch.path) {
+    if let Err(error) = modules::name_of(&launch.path).and_then(fs::read_to_string) {
         eprintln!("error: cannot read {}: {error}", launch.path.display());
         return UNREADABLE.into();
     }
@@ -94,21 +95,26 @@ fn execute(launch: Launch) -> rquickjs::Result<()> {
         let code = match main.and_then(|main| host.events.run(&ctx, &main, || host.runs.are_asleep())) {
             Ok(Ending::Finished) => interrupt::exit_code().unwrap_or(0),
             Ok(Ending::Stuck) => {
-                eprintln!(
-                    "error: the script can never finish: it awaits a promise that nothing is left to settle"
+                report(
+                    "error: the script can never finish: it awaits a promise that nothing is left to settle",
                 );
                 STUCK.into()
             }
             Err(error) => {
                 let text = if error.is_exception() { describe.call((ctx.catch(),)) } else { Err(error) };
-                eprintln!("{}", text.unwrap_or_else(|error| format!("error: {error}")));
+                report(&text.unwrap_or_else(|error| format!("error: {error}")));
                 FAILED.into()
             }
         };
         host.runs.close_all();
-host.launch.cluster.iter().for_each(|cluster| cluster.leave(code));
+        host.launch.cluster.iter().for_each(|cluster| cluster.leave(code));
         process::exit(code)
     })
+}
+
+/// Unlike `eprintln`, it survives a closed pipe.
+fn report(text: &str) {
+    writeln!(std::io::stderr(), "{text}").ok();
 }
 
 /// Sets up the globals, and gives the function that puts an uncaught exception into words.

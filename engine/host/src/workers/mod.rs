@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 
 pub use mesh::Crew;
 use mesh::TimelyMesh;
-use rillway_core::{CallAnswer, CallRequest, Function, Plan, Runner, Step};
+use rillway_core::{CallRequest, Function, Plan, Runner, Step};
 use rillway_data::Result;
 use rillway_session::functions::{self, Outcome};
 use rillway_session::{Seat, Wake, Worker};
@@ -23,17 +23,17 @@ use crate::threads::STACK_BYTES;
 /// What a worker does with its runner before the first step.
 pub type Setup = Box<dyn FnOnce(&mut Runner) + Send>;
 
-/// A function that a worker calls on its own thread. It should give up soon after the flag is set.
-pub type Local = Arc<dyn Fn(&Function, &CallRequest, &AtomicBool) -> Outcome + Send + Sync>;
+/// A function that a worker calls on its own thread. It is told whether a failure is fatal, and should give
+/// up soon after the last flag is set.
+pub type Local = Arc<dyn Fn(&Function, &CallRequest, bool, &AtomicBool) -> Outcome + Send + Sync>;
 
 /// For each of a plan's functions, how to call it if the script is not needed for that.
-pub type Locals = Arc<[Option<(Function, Local)>]>;
+pub type Locals = Arc<[Option<Local>]>;
 
 /// Of the functions in `local`, by the script's numbers, those whose options leave the script nothing to do.
 pub fn locals(plan: &Plan, local: &BTreeMap<i64, Local>) -> Locals {
     let on_workers = |function: &Function| {
-        let local = local.get(&function.id).filter(|_| functions::is_direct(&function.options))?;
-        Some((function.clone(), local.clone()))
+        local.get(&function.id).filter(|_| functions::is_direct(&function.options)).cloned()
     };
     plan.functions().iter().map(on_workers).collect()
 }
@@ -139,12 +139,11 @@ fn work(
         let step = worker.step(clock::now());
         gauge.after_step(&mut worker, step);
         for call in worker.take_calls() {
-            let Some((function, local)) = &locals[call.function] else {
+            let Some(local) = &locals[call.function] else {
                 worker.ask_script(call);
                 continue;
             };
-            let Outcome { results, faults } = local(function, &call, abandoned);
-            worker.answer(CallAnswer { ticket: call.ticket, results, faults });
+            worker.answer(&call, |function, fatal| local(function, &call, fatal, abandoned));
             bell.ring();
         }
         match step {

@@ -1,7 +1,9 @@
 //! What the calls of one function share: its cache, its capacity and its rate limit.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
+use rillway_core::Function;
 use rillway_data::connector::Millis;
 use rillway_data::{Id, Result, bail};
 
@@ -11,6 +13,8 @@ use super::requests::Cell;
 
 pub(super) struct Lane {
     pub policy: Policy,
+    /// Where the function is first used.
+    pub site: Arc<str>,
     pub cache: Option<Box<dyn Cache>>,
     /// The cells that wait for each uncached key, so that equal arguments share one call.
     pub waiting: BTreeMap<Id, Vec<Cell>>,
@@ -25,17 +29,26 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn new(function: i64, policy: Policy, disk: Option<&dyn Store>) -> Result<Lane> {
+    pub fn new(function: &Function, policy: Policy, disk: Option<&dyn Store>) -> Result<Lane> {
         let cache: Option<Box<dyn Cache>> = match (&policy.cache, disk) {
             (None, _) => None,
             (Some(cache), _) if !cache.on_disk => Some(Box::new(MemoryCache::new(cache.clone()))),
-            (Some(cache), Some(disk)) => Some(disk.open(function, cache)?),
+            (Some(cache), Some(disk)) => Some(disk.open(function.id, cache)?),
             (Some(_), None) => bail!(
                 "a cache on disk needs the rillway command and rw.run({{ persistence: {{ path, mode: \"cache\" }} }})"
             ),
         };
         let (fresh, again, starts) = Default::default();
-        Ok(Lane { policy, cache, waiting: BTreeMap::new(), fresh, again, running: 0, starts })
+        Ok(Lane {
+            policy,
+            site: function.site.clone(),
+            cache,
+            waiting: BTreeMap::new(),
+            fresh,
+            again,
+            running: 0,
+            starts,
+        })
     }
 
     /// When the next job may start, if only time holds it back.

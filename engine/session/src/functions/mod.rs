@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use rillway_core::{CallAnswer, CallRequest, Function};
 use rillway_data::connector::Millis;
-use rillway_data::{Column, Id, Result, Value};
+use rillway_data::{Column, Error, Id, Result, Value};
 
 pub use cache::{Cache, Store};
 use lane::Lane;
@@ -31,6 +31,10 @@ pub use policy::CachePolicy;
 use policy::Policy;
 use requests::{Asker, Cell, Requests};
 pub use sandbox::Sandbox;
+
+/// The runner reports a failure, with its column, once the epoch's other calls have ended. When that takes
+/// longer than this, as it does if each of them waits for a timeout, the run ends without them.
+pub const GRACE: Millis = 2_000;
 
 /// Refuses a wrong or unknown option of `rw.udf`.
 pub fn check(options: &Value) -> Result<()> {
@@ -67,6 +71,8 @@ pub struct Functions {
     alarms: BTreeSet<(Millis, u64)>,
     requests: Requests,
     last_id: u64,
+    /// When to give up on the run, and why.
+    doom: Option<(Millis, Error)>,
     disk: Option<Arc<dyn Store>>,
     random: fastrand::Rng,
 }
@@ -75,7 +81,7 @@ impl Functions {
     pub fn new(seed: u64, disk: Option<Arc<dyn Store>>) -> Functions {
         let (lanes, lane_of, jobs, alarms, requests) = Default::default();
         let random = fastrand::Rng::with_seed(seed);
-        Functions { lanes, lane_of, jobs, alarms, requests, last_id: 0, disk, random }
+        Functions { lanes, lane_of, jobs, alarms, requests, last_id: 0, doom: None, disk, random }
     }
 
     /// Opens the function's cache, so that a mistake can show before the first row does.
@@ -83,12 +89,13 @@ impl Functions {
         self.lane(function).map(drop)
     }
 
-    /// Takes a runner's request. `origin` comes back with the answer.
+    /// Takes a runner's request. `origin` comes back with the answer. For `fatal`, see [`Call::fatal`].
     pub fn submit(
         &mut self,
         origin: usize,
         function: &Function,
         request: CallRequest,
+        fatal: bool,
         now: Millis,
     ) -> Result<()> {
         let lane = self.lane(function)?;
@@ -102,6 +109,7 @@ impl Functions {
             rows: request.rows,
             batched: self.lanes[lane].policy.max_batch.is_some(),
             deadline: None,
+            fatal,
         };
         if call.rows == 0 {
             self.requests.answer(asker, Outcome::new(&call.returns));
@@ -119,7 +127,9 @@ impl Functions {
         while let Some(&(at, id)) = self.alarms.first().filter(|(at, _)| *at <= now) {
             self.alarms.remove(&(at, id));
             match self.jobs.get_mut(&id) {
-                Some(job) if job.call.deadline.is_some_and(|deadline| deadline <= now) => self.time_out(id),
+                Some(job) if job.call.deadline.is_some_and(|deadline| deadline <= now) => {
+                    self.time_out(id, now)
+                }
                 Some(job) => self.lanes[job.lane].again.push_back(id),
                 None => {}
             }
@@ -137,8 +147,14 @@ impl Functions {
     pub fn finish(&mut self, id: u64, outcome: Outcome, now: Millis) -> Result<()> {
         let Some(job) = self.jobs.get_mut(&id) else { return Ok(()) };
         if job.call.deadline.is_some_and(|deadline| deadline <= now) {
-            self.time_out(id);
+            self.time_out(id, now);
             return Ok(());
+        }
+        if job.call.fatal
+            && outcome.results.len() < job.call.rows
+            && let Some(cause) = outcome.cause(&job.call.arguments, &job.call.types)
+        {
+            return Err(cause.at(&self.lanes[job.lane].site));
         }
         let outcome = outcome.of_length(&job.call.returns, job.call.rows);
         let lane = job.lane;
@@ -152,7 +168,7 @@ impl Functions {
             return Ok(());
         }
         let returns = job.call.returns.clone();
-        let results = self.end(id, outcome);
+        let results = self.end(id, outcome, now);
         let Lane { cache, waiting, .. } = &mut self.lanes[lane];
         cache.as_mut().map_or(Ok(()), |cache| cache.put(results, &returns, !waiting.is_empty(), now))
     }
@@ -161,9 +177,15 @@ impl Functions {
         self.requests.answers.pop_front()
     }
 
-    /// When a timeout, a retry or a rate limit is next due.
+    /// Fails once a fatal failure has waited for [`GRACE`].
+    pub fn verdict(&self, now: Millis) -> Result<()> {
+        self.doom.as_ref().filter(|(at, _)| *at <= now).map_or(Ok(()), |(_, cause)| Err(cause.clone()))
+    }
+
+    /// When a timeout, a retry, a rate limit or the verdict is next due.
     pub fn deadline(&self) -> Option<Millis> {
-        self.lanes.iter().filter_map(Lane::next_start).chain(self.alarms.first().map(|(at, _)| *at)).min()
+        let alarms = [self.alarms.first().map(|(at, _)| *at), self.doom.as_ref().map(|(at, _)| *at)];
+        self.lanes.iter().map(Lane::next_start).chain(alarms).flatten().min()
     }
 
     pub fn is_idle(&self) -> bool {
@@ -181,7 +203,7 @@ impl Functions {
             return Ok(*lane);
         }
         let lane = Policy::parse(&function.options)
-            .and_then(|policy| Lane::new(function.id, policy, self.disk.as_deref()));
+            .and_then(|policy| Lane::new(function, policy, self.disk.as_deref()));
         self.lanes.push(lane.map_err(|error| error.at(&function.site))?);
         self.lane_of.insert(key, self.lanes.len() - 1);
         Ok(self.lanes.len() - 1)
@@ -223,16 +245,16 @@ impl Functions {
         Ok(())
     }
 
-    fn time_out(&mut self, id: u64) {
+    fn time_out(&mut self, id: u64, now: Millis) {
         let Some(Job { call, lane, .. }) = self.jobs.get(&id) else { return };
         let lane = &mut self.lanes[*lane];
         lane.again.retain(|other| *other != id);
         let message = format!("the function timed out after {} ms", lane.policy.timeout.unwrap_or_default());
-        self.end(id, Outcome::failed(&call.returns, call.rows, &message));
+        self.end(id, Outcome::failed(&call.returns, call.rows, &message), now);
     }
 
     /// Hands out a job's results, and returns those that belong in its cache.
-    fn end(&mut self, id: u64, outcome: Outcome) -> Vec<(Id, Value)> {
+    fn end(&mut self, id: u64, outcome: Outcome, now: Millis) -> Vec<(Id, Value)> {
         let mut results = Vec::new();
         let Some(job) = self.jobs.remove(&id) else { return results };
         for at in job.call.deadline.into_iter().chain(job.retry_at) {
@@ -240,6 +262,10 @@ impl Functions {
         }
         let lane = &mut self.lanes[job.lane];
         lane.running -= 1;
+        if job.call.fatal && self.doom.is_none() {
+            let cause = outcome.cause(&job.call.arguments, &job.call.types);
+            self.doom = cause.map(|cause| (now + GRACE, cause.at(&lane.site)));
+        }
         match job.targets {
             Targets::Whole(asker) => self.requests.answer(asker, outcome),
             Targets::Cells(cells) => {

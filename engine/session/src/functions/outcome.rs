@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rillway_core::Fault;
 use rillway_data::connector::Millis;
-use rillway_data::{Column, Type, Value};
+use rillway_data::{Column, Error, Type, Value};
 
 /// Rows to call a function on: once for each, or if `batched` once with whole columns.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct Call {
     pub batched: bool,
     /// When it times out. Its time is running, so start it before asking for the next call.
     pub deadline: Option<Millis>,
+    /// Whether a failure will end the run. The host may then leave out the rows after one.
+    pub fatal: bool,
 }
 
 /// One cell for each row of a call, and a fault for each cell that is an error.
@@ -56,6 +58,14 @@ impl Outcome {
         let before = self.results.len() as u32;
         self.faults.extend(next.faults.into_iter().map(|fault| Fault { row: before + fault.row, ..fault }));
         if before == 0 { self.results = next.results } else { self.results.append(&next.results) }
+    }
+
+    /// The first failure, as the cause of a run's end.
+    pub(crate) fn cause(&self, arguments: &[Arc<Column>], types: &[Type]) -> Option<Error> {
+        let Fault { row, message } = self.faults.first()?;
+        let cells = arguments.iter().zip(types).filter(|(column, _)| (*row as usize) < column.len());
+        let cells: Vec<Value> = cells.map(|(column, ty)| ty.plain(&column.value(*row as usize))).collect();
+        Some(format!("the function failed: {message}, for the arguments {}", Value::from(cells)).into())
     }
 
     /// A reply of the wrong length says nothing about any row.

@@ -178,7 +178,7 @@ impl Live {
         let Some(query) = self.queries.get_mut(&number) else { return Ok(()) };
         let trouble = query.work(now);
         for call in query.runner.take_calls() {
-            self.functions.submit(number, &query.plan.functions()[call.function], call, now)?;
+            self.functions.submit(number, &query.plan.functions()[call.function], call, false, now)?;
         }
         events
             .extend(query.runner.take_warnings().into_iter().map(|text| Event::new("warning", number, text)));

@@ -24,7 +24,7 @@ const isThenable = (value) => typeof value?.then === "function";
  * @param {import("./host.d.ts").Event} event
  * @returns {Request | Promise<Request>}
  */
-export function answerCall(fn, { target, detail: { call, returns, rows, batched }, columns }) {
+export function answerCall(fn, { target, detail: { call, returns, rows, batched, fatal }, columns }) {
   if (fn instanceof ComponentFunction) {
     /** @param {import("./component.js").Outcome} outcome */
     const pass = ({ results, faults }) => ({
@@ -33,7 +33,7 @@ export function answerCall(fn, { target, detail: { call, returns, rows, batched 
       detail: { call, returns, faults },
       columns: [results],
     });
-    const outcome = fn.call(rows, columns);
+    const outcome = fn.call(rows, columns, fatal);
     return outcome instanceof Promise ? outcome.then(pass) : pass(outcome);
   }
   /** @type {any[]} */

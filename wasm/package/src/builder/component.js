@@ -13,7 +13,7 @@ import { check, mistake, site } from "./site.js";
  * @typedef {object} Loaded
  * @property {Signature[]} signatures
  * @property {string} digest of the component's bytes, in a host that has a cache on disk
- * @property {(index: number, rows: number, columns: Plain[][], atOnce: boolean) => Outcome | Promise<Outcome>} call
+ * @property {(index: number, rows: number, columns: Plain[][], fatal: boolean, atOnce: boolean) => Outcome | Promise<Outcome>} call
  */
 
 /** Each call that waits needs an instance of its own. */
@@ -29,9 +29,9 @@ export class ComponentFunction {
     this.atOnce = atOnce;
   }
 
-  /** @param {number} rows @param {Plain[][]} columns */
-  call(rows, columns) {
-    return this.loaded.call(this.index, rows, columns, this.atOnce);
+  /** @param {number} rows @param {Plain[][]} columns @param {boolean} fatal whether a failure ends the run */
+  call(rows, columns, fatal) {
+    return this.loaded.call(this.index, rows, columns, fatal, this.atOnce);
   }
 }
 

@@ -19,6 +19,8 @@ import { transpile } from "./transpile.js";
  */
 
 const CHUNK_MS = 20;
+/** How long the rows after a fatal failure may delay it. */
+const GRACE_MS = 2000;
 const MAX_MESSAGE_LENGTH = 1000;
 /** How a component's file starts; a core module has 1 for 13. */
 const MAGIC = [0, 0x61, 0x73, 0x6d, 13];
@@ -45,7 +47,11 @@ async function load(platform, location, sandbox) {
   const signatures = runner.run((exports) => exports.describe());
   const callees = signatures.map(calleeOf);
   const call = (sandbox.hosts.length > 0 ? runner.callWithHttp : runner.call).bind(runner);
-  return { signatures, digest: "", call: (index, rows, columns) => call(callees[index], rows, columns) };
+  return {
+    signatures,
+    digest: "",
+    call: (index, rows, columns, fatal) => call(callees[index], rows, columns, fatal),
+  };
 }
 
 /** @param {Signature} signature @param {number} index @returns {Callee} */
@@ -129,8 +135,9 @@ class Runner {
     }
   }
 
-  /** @param {Callee} callee @param {number} rows @param {any[][]} columns */
-  call(callee, rows, columns) {
+  /** @param {Callee} callee @param {number} rows @param {any[][]} columns @param {boolean} fatal */
+  call(callee, rows, columns, fatal) {
+    const began = performance.now();
     /** @type {unknown[][]} */
     const chunks = [];
     for (let at = 0, singlyUntil = 0; at < rows;) {
@@ -150,6 +157,7 @@ class Runner {
           continue;
         }
         chunks.push([error]);
+        if (fatal && performance.now() > began + GRACE_MS) break;
       }
       if (end - at === size && at >= singlyUntil) {
         const fitting = Math.min(CHUNK_MS, this.sandbox.timeLimit / 8) / (performance.now() - started);
