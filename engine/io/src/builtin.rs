@@ -11,6 +11,8 @@ use crate::sink::FileOutput;
 use crate::source::{FileInput, Pattern};
 use crate::{File, Files, Stat};
 
+type Found = Vec<(String, Stat)>;
+
 /// Serves one run, whose outputs it keeps from overwriting its inputs or each other.
 #[derive(Clone)]
 pub struct Builtin {
@@ -24,7 +26,7 @@ impl Builtin {
     }
 
     /// For a host's own file format: the files at `path`, which no output may touch while the claim is held.
-    pub fn claim_input(&self, path: &str) -> Result<(Vec<(String, Stat)>, Arc<Claim>)> {
+    pub fn claim_input(&self, path: &str) -> Result<(Found, Arc<Claim>)> {
         let files = self.files("file")?;
         let pattern = Pattern::new(&*files, path)?;
         let found = pattern.find(&*files)?;

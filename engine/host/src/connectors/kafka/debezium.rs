@@ -111,7 +111,7 @@ impl Debezium {
             }
             (Some("u"), after @ Some(_), None) | (Some("d"), after, None) => {
                 let old = part("before").and_then(|row| self.id_in(row, encodings).ok());
-                if !old.is_some_and(|id| replica.get(id).is_some()) && !replica.is_truncated(now) {
+                if old.and_then(|id| replica.get(id)).is_none() && !replica.is_truncated(now) {
                     bail!(
                         "the event's \"before\" does not hold a row of the table, so it is unknown which row changes; give the option primaryKey, or set REPLICA IDENTITY FULL in the database"
                     );

@@ -218,13 +218,16 @@ impl KafkaWriter {
 
     fn send(&self, record: BaseRecord<[u8], [u8]>) -> Result<()> {
         let mut record = Some(record);
-        self.wait_until(|| match record.take().map(|record| self.producer.send(record)) {
-            Some(Err((KafkaError::MessageProduction(RDKafkaErrorCode::QueueFull), refused))) => {
-                record = Some(refused);
-                Ok(false)
+        self.wait_until(|| {
+            let Some(unsent) = record.take() else { return Ok(true) };
+            match self.producer.send(unsent) {
+                Ok(()) => {}
+                Err((KafkaError::MessageProduction(RDKafkaErrorCode::QueueFull), refused)) => {
+                    record = Some(refused)
+                }
+                Err((error, _)) => return self.check().and(Err(format!("{}: {error}", self.label).into())),
             }
-            Some(Err((error, _))) => self.check().and(Err(format!("{}: {error}", self.label).into())),
-            _ => Ok(true),
+            Ok(record.is_none())
         })
     }
 

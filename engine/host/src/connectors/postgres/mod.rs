@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use postgres::Client;
 use rillway_data::connector::{Output, Time, Writer};
-use rillway_data::{Batch, Column, Field, Options, Result, Type, Value, bail};
+use rillway_data::{BATCH_ROWS, Batch, Column, Field, Options, Result, Type, Value, bail};
 use rillway_io::encode;
 
 use self::progress::Progress;
@@ -167,7 +167,10 @@ impl Writer for PostgresWriter {
         let (batches, label) = (std::mem::take(&mut self.batches), self.output.label.clone());
         let (gone, new) = match &self.output.table.key[..] {
             [] => (Vec::new(), batches),
-            key => self.live_keys.net(&batches, key).map_err(|error| error.within(&label))?,
+            key => {
+                let (gone, new) = self.live_keys.net(&batches, key).map_err(|error| error.within(&label))?;
+                (gone, sorted(&new, key[0]))
+            }
         };
         let mut outage = Outage::new(&label, self.output.patience);
         loop {
@@ -190,4 +193,13 @@ impl Writer for PostgresWriter {
         // A run without rows has had no epoch in which to clear the table.
         self.commit(-1)
     }
+}
+
+/// In the order of its index, the server finds each row's page still in its cache.
+fn sorted(batches: &[Batch], column: usize) -> Vec<Batch> {
+    let mut all = Batch::default();
+    batches.iter().for_each(|batch| all.append(batch));
+    let mut rows: Vec<u32> = (0..all.len() as u32).collect();
+    rows.sort_by_cached_key(|&row| all.columns[column].value(row as usize));
+    rows.chunks(BATCH_ROWS).map(|rows| all.take(rows)).collect()
 }
