@@ -10,8 +10,20 @@ pub enum Cells {
     Texts(Texts),
 }
 
-/// Beyond this a JavaScript number has lost digits already, and only a bigint is an int.
-const MAX_EXACT: f64 = (1u64 << 53) as f64;
+/// Adding this to a whole number within ±2^51 leaves that number in the low bits. It takes a fraction of the
+/// time of a cast, which has to saturate.
+const SHIFT: f64 = (3u64 << 51) as f64;
+
+#[inline(always)]
+fn low_bits(x: f64) -> i64 {
+    (x + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64
+}
+
+/// Whether [`low_bits`] is the number. Larger ints go the slow way.
+#[inline(always)]
+fn is_small_int(x: f64) -> bool {
+    (x + SHIFT - SHIFT == x) & (x.abs() < SHIFT / 3.0)
+}
 
 impl Cells {
     /// The column of type `ty`. A cell that is not of that type is reported, and becomes an error.
@@ -25,11 +37,10 @@ impl Cells {
             };
             Column::from_values(ty, cells.enumerate().map(admit))
         };
-        let is_int = |x: &f64| *x as i64 as f64 == *x && x.abs() <= MAX_EXACT;
         match (self, ty.required()) {
             (Cells::Numbers(cells), Type::Float) => Column::floats(cells),
-            (Cells::Numbers(cells), Type::Int) if cells.iter().all(is_int) => {
-                Column::ints(cells.into_iter().map(|x| x as i64).collect())
+            (Cells::Numbers(cells), Type::Int) if cells.iter().all(|x| is_small_int(*x)) => {
+                Column::ints(cells.into_iter().map(low_bits).collect())
             }
             (Cells::Bools(cells), Type::Bool) => Column::bools(cells),
             (Cells::Texts(cells), Type::String) => Column::texts(cells),
@@ -37,6 +48,30 @@ impl Cells {
             (Cells::Bools(cells), _) => one_by_one(&mut cells.into_iter().map(Value::Bool)),
             (Cells::Texts(cells), _) => one_by_one(&mut cells.iter().map(Value::from)),
             (Cells::Plain(cells), _) => one_by_one(&mut cells.into_iter()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packed_numbers_are_admitted_as_plain_ones_are() {
+        let edges = [
+            0.0,
+            0.5,
+            1.0,
+            2f64.powi(51) - 1.0,
+            2f64.powi(51) - 0.5,
+            2f64.powi(51),
+            2f64.powi(53),
+            1e300,
+            f64::NAN,
+        ];
+        for x in edges.into_iter().flat_map(|x| [x, -x]) {
+            let admit = |cells: Cells| cells.admit(&Type::Int, |_, _| {}).value(0);
+            assert_eq!(admit(Cells::Numbers(vec![x])), admit(Cells::Plain(vec![Value::number(x)])), "{x}");
         }
     }
 }

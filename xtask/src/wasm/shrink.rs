@@ -27,55 +27,54 @@ pub fn snip(module: &mut Module, parts: &[&str]) {
 }
 
 /// What the next byte of code is.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Next {
     Instruction,
     Local,
+    Offset,
     Alignment,
     Operand,
 }
 
 impl Next {
+    const ALL: [Next; 5] = [Next::Instruction, Next::Local, Next::Offset, Next::Alignment, Next::Operand];
+
     /// It knows only the common instructions. Misreading another costs a few bytes and nothing else, because
     /// the reader misreads it in the same way.
     fn after(self, byte: u8) -> Next {
         match (self, byte) {
             (Next::Instruction, 0x20..=0x22) => Next::Local,
             (Next::Instruction, 0x28..=0x3e) => Next::Alignment,
-            (Next::Instruction, 0x0c | 0x0d | 0x10 | 0x41 | 0x42) | (Next::Alignment, _) => Next::Operand,
-            (Next::Local | Next::Operand, 0x80..) => self,
+            (Next::Instruction, 0x0c | 0x0d | 0x10 | 0x41 | 0x42) => Next::Operand,
+            (Next::Alignment, _) => Next::Offset,
+            (Next::Local | Next::Offset | Next::Operand, 0x80..) => self,
             _ => Next::Instruction,
         }
     }
 }
 
-/// The numbers of local variables compress better apart from the other code. So this gives the module without
-/// them, those numbers, [`Next::after`] as a table, and three places: the start and the end of the code in the
-/// module, and the start of the numbers.
+/// Code compresses a tenth better without the numbers of its locals and its memory offsets in between. So this
+/// gives the module without them, the locals, the offsets, [`Next::after`] as a table, and four places: where the
+/// code starts and ends in the module, and where the locals and the offsets start.
 fn part(module: &[u8]) -> Result<Vec<u8>> {
     let code_of =
         |payload| if let Ok(Payload::CodeSectionStart { range, .. }) = payload { Some(range) } else { None };
     let code = Parser::new(0).parse_all(module).find_map(code_of).context("the module has no code")?;
+    let (mut rest, mut locals, mut offsets) = (module[..code.start].to_vec(), Vec::new(), Vec::new());
     let mut next = Next::Instruction;
-    let is_local = |byte: &&u8| {
-        let this = next;
-        next = next.after(**byte);
-        this == Next::Local
-    };
-    let (locals, rest): (Vec<u8>, Vec<u8>) = module[code.clone()].iter().partition(is_local);
-    let table = [Next::Instruction, Next::Local, Next::Alignment, Next::Operand]
-        .map(|next| std::array::from_fn::<_, 256, _>(|byte| next.after(byte as u8) as u8));
-    let places =
-        [code.start, code.end, module.len() - locals.len()].map(|place| (place as u32).to_le_bytes());
-    Ok([
-        &module[..code.start],
-        &rest,
-        &module[code.end..],
-        &locals,
-        table.as_flattened(),
-        places.as_flattened(),
-    ]
-    .concat())
+    for &byte in &module[code.clone()] {
+        match next {
+            Next::Local => locals.push(byte),
+            Next::Offset => offsets.push(byte),
+            _ => rest.push(byte),
+        }
+        next = next.after(byte);
+    }
+    rest.extend(&module[code.end..]);
+    let table = Next::ALL.iter().flat_map(|next| (0..=255).map(|byte| next.after(byte) as u8)).collect();
+    let places = [code.start, code.end, rest.len(), rest.len() + locals.len()];
+    let places = places.iter().flat_map(|place| (*place as u32).to_le_bytes()).collect();
+    Ok([rest, locals, offsets, table, places].concat())
 }
 
 /// What the package's `expand` reads. A server's gzip takes back what base64 adds, but by itself would leave the

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rillway_core::state::{NONE, RowSet, Store};
-use rillway_data::{BATCH_ROWS, Batch, Column, Field, Result, Type, Value, bail};
+use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Field, Result, Type, Value, bail};
 
 use crate::Request;
 use crate::feed::admit;
@@ -32,6 +32,7 @@ pub struct LiveInput {
     /// By slot, while a batch is applied: the last of its rows with that key.
     last_row: Vec<u32>,
     appended: i64,
+    ones: Arc<Vec<Diff>>,
 }
 
 impl LiveInput {
@@ -47,8 +48,8 @@ impl LiveInput {
         let key = rillway_io::key_positions(&fields, &names)?;
         let keys = RowSet::new(key.iter().map(|&at| &fields[at].ty), seed);
         let rows = Store::new(fields.iter().map(|field| &field.ty));
-        let (queries, is_present, last_row) = Default::default();
-        Ok(LiveInput { fields, key, ordinal, queries, keys, rows, is_present, last_row, appended: 0 })
+        let (queries, is_present, last_row, ones) = Default::default();
+        Ok(LiveInput { fields, key, ordinal, queries, keys, rows, is_present, last_row, appended: 0, ones })
     }
 
     /// Checks a `put` or `delete` request, whose detail counts the rows of the same write before it.
@@ -78,7 +79,7 @@ impl LiveInput {
                 let (first, rows) = (self.appended, columns[0].len());
                 self.appended += rows as i64;
                 columns.push(Arc::new(Column::ints((first..self.appended).collect())));
-                Batch { columns, diffs: Arc::new(vec![1; rows]) }
+                Batch { columns, diffs: self.ones(rows) }
             }
             Write::Put(columns) => self.put(columns),
             Write::Delete(keys) => self.delete(&keys),
@@ -112,8 +113,14 @@ impl LiveInput {
     fn put(&mut self, columns: Vec<Arc<Column>>) -> Batch {
         let count = columns[0].len();
         let keys: Vec<_> = self.key.iter().map(|&at| columns[at].clone()).collect();
+        let known = self.keys.len();
         let slots = self.keys.intern(&keys, count);
         self.is_present.resize(self.keys.capacity(), false);
+        let new = Batch { columns: columns.clone(), diffs: self.ones(count) };
+        if self.keys.len() - known == count {
+            self.set(&slots.into_iter().zip(0..).collect::<Vec<_>>(), &columns);
+            return new;
+        }
         self.last_row.resize(self.keys.capacity(), 0);
         slots.iter().zip(0..).for_each(|(&slot, row)| self.last_row[slot as usize] = row);
         let old: Vec<u32> =
@@ -126,11 +133,22 @@ impl LiveInput {
             rows.iter().map(|&row| old[row as usize]).filter(|&slot| slot != NONE).collect();
         let mut changes = if replaced.is_empty() { Batch::default() } else { self.held(&replaced, -1) };
         let places: Vec<(u32, u32)> = rows.iter().map(|&row| (slots[row as usize], row)).collect();
-        self.rows.set(&places, &columns);
-        places.iter().for_each(|&(slot, _)| self.is_present[slot as usize] = true);
-        let new = Batch { columns, diffs: Arc::new(vec![1; count]) };
+        self.set(&places, &columns);
         changes.append(&if rows.len() == count { new } else { new.take(&rows) });
         changes
+    }
+
+    fn set(&mut self, places: &[(u32, u32)], columns: &[Arc<Column>]) {
+        self.rows.set(places, columns);
+        places.iter().for_each(|&(slot, _)| self.is_present[slot as usize] = true);
+    }
+
+    /// The diffs of so many insertions. The pieces of a large write share them.
+    fn ones(&mut self, count: usize) -> Arc<Vec<Diff>> {
+        if self.ones.len() != count {
+            self.ones = Arc::new(vec![1; count]);
+        }
+        self.ones.clone()
     }
 
     fn delete(&mut self, keys: &[Arc<Column>]) -> Batch {

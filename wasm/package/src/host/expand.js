@@ -133,15 +133,15 @@ function decompress(input) {
 /** @param {Uint8Array} compressed */
 export function expand(compressed) {
   const parted = decompress(compressed);
-  const tail = new DataView(parted.buffer, parted.length - 12);
-  const [start, end, locals] = [0, 4, 8].map((at) => tail.getUint32(at, true));
-  const next = parted.subarray(-12 - 4 * 256);
+  const tail = new DataView(parted.buffer, parted.length - 16);
+  const [start, end, locals, offsets] = [0, 4, 8, 12].map((at) => tail.getUint32(at, true));
+  const next = parted.subarray(-16 - 5 * 256);
   const module = parted.slice(0, -next.length);
-  let [rest, local] = [start, locals];
+  const cursors = Int32Array.of(start, locals, offsets);
   for (let at = start, state = 0; at < end; at++) {
-    module[at] = state === 1 ? parted[local++] : parted[rest++];
+    module[at] = parted[cursors[state < 3 ? state : 0]++];
     state = next[(state << 8) | module[at]];
   }
-  module.set(parted.subarray(rest, locals), end);
+  module.set(parted.subarray(cursors[0], locals), end);
   return module;
 }
