@@ -25,9 +25,28 @@ async function cluster(t, processes) {
   const ports = servers.map((server) => server.address().port);
   await Promise.all(servers.map((server) => once(server.close(), "close")));
   const hosts = `# the cluster\n${ports.map((port) => `127.0.0.1:${port}\n`).join("")}`;
-  const folder = new Folder(t, { hosts, "main.mjs": SUMS, "other.mjs": `${SUMS} `, "in.csv": `key,n\n${ROWS}` });
+  const folder = new Folder(t, {
+    hosts,
+    "main.mjs": SUMS,
+    "other.mjs": `${SUMS} `,
+    "in.csv": `key,n\n${ROWS}`,
+  });
   const start = (index, { script = "main.mjs", secret = SECRET, args = [] } = {}) =>
-    folder.spawn(["env", `RILLWAY_SECRET=${secret}`, RILLWAY, "run", script, "--threads", "2", "--process", `${index}`, "--hosts", "hosts", "--", ...args]);
+    folder.spawn([
+      "env",
+      `RILLWAY_SECRET=${secret}`,
+      RILLWAY,
+      "run",
+      script,
+      "--threads",
+      "2",
+      "--process",
+      `${index}`,
+      "--hosts",
+      "hosts",
+      "--",
+      ...args,
+    ]);
   return { folder, ports, start, startAll: (options) => ports.map((_, index) => start(index, options)) };
 }
 
@@ -71,7 +90,10 @@ test("a peer without the secret is refused, and the cluster waits on for the rig
 
 test("another script is refused on both sides", async (t) => {
   const { folder, start } = await cluster(t, 2);
-  for (const { code, stderr } of await Promise.all([start(0).ended, start(1, { script: "other.mjs" }).ended])) {
+  for (const { code, stderr } of await Promise.all([
+    start(0).ended,
+    start(1, { script: "other.mjs" }).ended,
+  ])) {
     assert.equal(code, 1);
     assert.match(stderr, /was given another script/);
   }
@@ -81,7 +103,17 @@ test("another script is refused on both sides", async (t) => {
 test("processes that see different folders commit no checkpoint", async (t) => {
   const { folder, start } = await cluster(t, 2);
   const elsewhere = new Folder(t, { hosts: folder.read("hosts"), "main.mjs": SUMS });
-  elsewhere.spawn(["env", `RILLWAY_SECRET=${SECRET}`, RILLWAY, "run", "main.mjs", "--process", "1", "--hosts", "hosts"]);
+  elsewhere.spawn([
+    "env",
+    `RILLWAY_SECRET=${SECRET}`,
+    RILLWAY,
+    "run",
+    "main.mjs",
+    "--process",
+    "1",
+    "--hosts",
+    "hosts",
+  ]);
   assert.match((await start(0).ended).stderr, /process 1 sees another state than process 0; use a shared/);
 });
 

@@ -9,7 +9,13 @@ import { Random } from "../random/random.js";
 import { assertSameFiles, distinctChanges, inputs, pipeline, succeed } from "./support.js";
 
 const [KILLS, SEED] = [process.env.KILLS ?? 20, process.env.SEED ?? 0].map(Number);
-const WORKERS = ["--threads 1", "--threads 2", "--threads 3", "--processes 2 --threads 1", "--processes 2 --threads 2"];
+const WORKERS = [
+  "--threads 1",
+  "--threads 2",
+  "--threads 3",
+  "--processes 2 --threads 1",
+  "--processes 2 --threads 2",
+];
 
 /** Whether a kill has left objects that are newer than any manifest. */
 function isHalfWritten(folder) {
@@ -34,7 +40,13 @@ async function round(t, seed, kills) {
     printed += stdout.slice(0, stdout.lastIndexOf("\n") + 1);
     if (code === 0) break;
     assert.equal(code, "SIGKILL", stderr);
-    kills[isHalfWritten(folder) && stdout.includes("running") ? "checkpoint" : stdout.includes("running") ? "epoch" : "recovery"]++;
+    kills[
+      isHalfWritten(folder) && stdout.includes("running")
+        ? "checkpoint"
+        : stdout.includes("running")
+          ? "epoch"
+          : "recovery"
+    ]++;
   }
   assertSameFiles(folder, "out", "expected");
   assert.deepEqual(distinctChanges(printed), distinctChanges(expected));

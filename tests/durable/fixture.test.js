@@ -8,14 +8,16 @@ import { Folder, ROOT } from "../command/support.js";
 import { assertSameFiles, inputs, pipeline, succeed } from "./support.js";
 
 const FIXTURE = `${ROOT}tests/durable/fixture`;
-const run = (folder, out, persistence) => succeed(folder.spawn(pipeline(out, persistence, ["--threads", "2"], null)));
+const run = (folder, out, persistence) =>
+  succeed(folder.spawn(pipeline(out, persistence, ["--threads", "2"], null)));
 
 test("the stored checkpoint resumes", async (t) => {
   if (process.env.UPDATE_FIXTURE) {
     const first = new Folder(t, inputs(1, 12, 4));
     await run(first, "out", { path: "state", interval: "1h" });
     rmSync(FIXTURE, { recursive: true, force: true });
-    for (const name of ["state", "out"]) cpSync(`${first.path}/${name}`, `${FIXTURE}/${name}`, { recursive: true });
+    for (const name of ["state", "out"])
+      cpSync(`${first.path}/${name}`, `${FIXTURE}/${name}`, { recursive: true });
   }
   const folder = new Folder(t, inputs(1, 30, 4));
   cpSync(FIXTURE, folder.path, { recursive: true });

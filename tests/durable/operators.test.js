@@ -29,6 +29,13 @@ test("random pipelines give the same output when they are resumed after each epo
   for (const stage of STAGES) last = await run(...stage);
   assert.ok(last < epochs / 2, `the last stage ran ${last} of ${epochs} epochs`);
   const lines = (path) => folder.read(path).split("\n").sort().join("\n");
-  const differing = readdirSync(`${folder.path}/plain`).filter((name) => lines(`plain/${name}`) !== lines(`resumed/${name}`));
-  for (const name of differing) assert.equal(lines(`resumed/${name}`), lines(`plain/${name}`), differing.length > 1 ? differing.join(" ") : undefined);
+  const differing = readdirSync(`${folder.path}/plain`).filter(
+    (name) => lines(`plain/${name}`) !== lines(`resumed/${name}`),
+  );
+  for (const name of differing)
+    assert.equal(
+      lines(`resumed/${name}`),
+      lines(`plain/${name}`),
+      differing.length > 1 ? differing.join(" ") : undefined,
+    );
 });

@@ -8,7 +8,12 @@ import { succeed } from "./support.js";
 
 const OBJECTS = "state/checkpoints";
 
-const script = ({ filter = "r.n.gt(0)", reducer = "sum", mode = "static", persistence = { path: "state" } } = {}) => `
+const script = ({
+  filter = "r.n.gt(0)",
+  reducer = "sum",
+  mode = "static",
+  persistence = { path: "state" },
+} = {}) => `
   const rows = rw.io.csv.read("in.csv", { schema: { n: "int" }, mode: "${mode}" }).filter((r) => ${filter});
   rw.io.csv.write(rows.reduce((r) => ({ n: rw.reducers.${reducer}(r.n) })), "out.csv");
   await rw.run({ persistence: ${JSON.stringify(persistence)} });`;
@@ -34,12 +39,22 @@ async function assertRefused(folder, body, message) {
 
 async function assertResumes(folder) {
   await succeed(folder.start(script()));
-  assert.deepEqual(folder.read("out.csv").split("\n").sort(), ["", "3,0,1", "3,1,-1", "7,1,1", "n,time,diff"]);
+  assert.deepEqual(folder.read("out.csv").split("\n").sort(), [
+    "",
+    "3,0,1",
+    "3,1,-1",
+    "7,1,1",
+    "n,time,diff",
+  ]);
 }
 
 test("another pipeline is refused with what changed, and moved lines are no change", async (t) => {
   const folder = await saved(t);
-  await assertRefused(folder, script({ reducer: "max" }), /different pipeline.*saved: .*sum.*now: .*max.*remove state/s);
+  await assertRefused(
+    folder,
+    script({ reducer: "max" }),
+    /different pipeline.*saved: .*sum.*now: .*max.*remove state/s,
+  );
   await assertRefused(folder, script({ filter: "r.n.gt(1)" }), /different pipeline.*saved: .*0.*now: .*1/s);
   await succeed(folder.start(`\n\n${script()}`));
   await assertResumes(folder);
@@ -47,10 +62,12 @@ test("another pipeline is refused with what changed, and moved lines are no chan
 
 test("a deterministic function may not change, and another one may", async (t) => {
   for (const deterministic of [true, false]) {
-    const filter = (limit) => `rw.udf((n) => n > ${limit}, { returns: "bool", deterministic: ${deterministic} })(r.n)`;
+    const filter = (limit) =>
+      `rw.udf((n) => n > ${limit}, { returns: "bool", deterministic: ${deterministic} })(r.n)`;
     const folder = new Folder(t, { "in.csv": "n\n1\n" });
     await succeed(folder.start(script({ filter: filter(0) })));
-    if (deterministic) await assertRefused(folder, script({ filter: filter(1) }), /different pipeline.*saved: call/s);
+    if (deterministic)
+      await assertRefused(folder, script({ filter: filter(1) }), /different pipeline.*saved: call/s);
     else await succeed(folder.start(script({ filter: filter(1) })));
   }
 });
@@ -78,10 +95,15 @@ test("a missing part is refused", async (t) => {
 
 test("a half-written checkpoint is ignored and removed", async (t) => {
   const folder = await saved(t);
-  const litter = ["0123.part", "4567.part#1", "00000000000000000002.manifest#1"].map((name) => `${OBJECTS}/${name}`);
+  const litter = ["0123.part", "4567.part#1", "00000000000000000002.manifest#1"].map(
+    (name) => `${OBJECTS}/${name}`,
+  );
   for (const path of litter) folder.write(path, "half");
   await assertResumes(folder);
-  assert.deepEqual(objects(folder).filter((path) => litter.includes(path)), []);
+  assert.deepEqual(
+    objects(folder).filter((path) => litter.includes(path)),
+    [],
+  );
 });
 
 test("an output that was changed since is not cut", async (t) => {

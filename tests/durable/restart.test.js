@@ -16,7 +16,10 @@ const copy = (options = {}) => `
   rw.io.jsonlines.write(rows, "out.jsonl");
   rw.io.subscribe(rows, { onChange: ({ row, diff }) => console.log(row.n * diff) }); ${RUN}`;
 
-const changes = (folder) => records(folder.read("out.jsonl")).map(({ n, diff }) => n * diff).sort((a, b) => a - b);
+const changes = (folder) =>
+  records(folder.read("out.jsonl"))
+    .map(({ n, diff }) => n * diff)
+    .sort((a, b) => a - b);
 
 async function killOnce(folder, script, seen) {
   const running = folder.start(script);
@@ -26,7 +29,12 @@ async function killOnce(folder, script, seen) {
 }
 
 test("watched files that grew, moved, changed or went during the downtime are brought up to date", async (t) => {
-  const folder = new Folder(t, { "in/grows": "n\n1\n2", "in/moves": "n\n3\n", "in/changes": "n\n4\n5\n", "in/goes": "n\n6\n" });
+  const folder = new Folder(t, {
+    "in/grows": "n\n1\n2",
+    "in/moves": "n\n3\n",
+    "in/changes": "n\n4\n5\n",
+    "in/goes": "n\n6\n",
+  });
   await killOnce(folder, copy(), 6);
   appendFileSync(`${folder.path}/in/grows`, "0\n7\n");
   renameSync(`${folder.path}/in/moves`, `${folder.path}/in/moved`);
@@ -51,7 +59,10 @@ for (const [name, first, rest, rows] of [
     await killOnce(folder, copy({ appendOnly: true }), 1);
     appendFileSync(`${folder.path}/in/${name}`, rest);
     await killOnce(folder, copy({ appendOnly: true }), rows);
-    assert.deepEqual(changes(folder), Array.from({ length: rows }, (_, n) => n + 1));
+    assert.deepEqual(
+      changes(folder),
+      Array.from({ length: rows }, (_, n) => n + 1),
+    );
   });
 }
 
@@ -73,7 +84,10 @@ test("a CSV output keeps its one header, also in gzip", async (t) => {
   appendFileSync(`${folder.path}/in.csv`, "2\n");
   appendFileSync(`${folder.path}/out.csv.gz`, "what a crash left");
   await succeed(folder.start(script));
-  assert.equal(gunzipSync(readFileSync(`${folder.path}/out.csv.gz`)).toString(), "n,time,diff\n1,0,1\n2,1,1\n");
+  assert.equal(
+    gunzipSync(readFileSync(`${folder.path}/out.csv.gz`)).toString(),
+    "n,time,diff\n1,0,1\n2,1,1\n",
+  );
 });
 
 test("collect gives all rows after a restart, and collectUpdates all epochs", async (t) => {
@@ -84,18 +98,23 @@ test("collect gives all rows after a restart, and collectUpdates all epochs", as
     console.log(JSON.stringify([await total.${COLLECT}, updates.map(({ row, diff }) => row.n * diff)]));`;
   for (const more of ["", "", "4\n"]) {
     appendFileSync(`${folder.path}/in.csv`, more);
-    assert.deepEqual(JSON.parse(await succeed(folder.start(script))), more ? [[{ n: 7 }], [3, -3, 7]] : [[{ n: 3 }], [3]]);
+    assert.deepEqual(
+      JSON.parse(await succeed(folder.start(script))),
+      more ? [[{ n: 7 }], [3, -3, 7]] : [[{ n: 3 }], [3]],
+    );
   }
 });
 
 test("an iterable's known items are skipped, and other ones are never taken for them", async (t) => {
   const folder = new Folder(t);
-  const sum = (items, repeats) => folder.run(`
+  const sum = (items, repeats) =>
+    folder.run(`
     const rows = rw.io.fromIterable(${JSON.stringify(items)}.map((n) => ({ n })), { schema: { n: "int" }, repeats: ${repeats} });
     console.log((await rows.reduce((r) => ({ n: rw.reducers.sum(r.n) })).${COLLECT})[0].n);`);
   assert.equal((await sum([1, 2, 3])).stdout, "6\n");
   assert.equal((await sum([1, 2, 3, 4])).stdout, "10\n");
-  for (const other of [[5], [1, 2], [1, 2, 3, 5, 6]]) assert.match((await sum(other)).stderr, /did not start with the 4 items.*repeats: false/);
+  for (const other of [[5], [1, 2], [1, 2, 3, 5, 6]])
+    assert.match((await sum(other)).stderr, /did not start with the 4 items.*repeats: false/);
   assert.equal((await sum([5], false)).stdout, "15\n");
 });
 
@@ -117,8 +136,14 @@ const buffered = (mode, output) => `
   ${output}; ${RUN}`;
 
 test("a signal saves the state and leaves the buffers full", async (t) => {
-  const [folder, script] = [new Folder(t, { "in.csv": "n\n1\n20\n" }), buffered("streaming", `rw.io.jsonlines.write(rows, "out.jsonl")`)];
-  for (const [more, expected] of [["", [1]], ["40\n", [1, 20]]]) {
+  const [folder, script] = [
+    new Folder(t, { "in.csv": "n\n1\n20\n" }),
+    buffered("streaming", `rw.io.jsonlines.write(rows, "out.jsonl")`),
+  ];
+  for (const [more, expected] of [
+    ["", [1]],
+    ["40\n", [1, 20]],
+  ]) {
     appendFileSync(`${folder.path}/in.csv`, more);
     const running = folder.start(script);
     await until(() => changes(folder).length === expected.length);
@@ -136,16 +161,18 @@ test("the last flush is not repeated to an output that cannot take it back", asy
   assert.equal(await succeed(folder.start(script)), "30\n");
 });
 
-const sizes = ({ path }) => readdirSync(`${path}/state/checkpoints`).map((name) => statSync(`${path}/state/checkpoints/${name}`).size);
+const sizes = ({ path }) =>
+  readdirSync(`${path}/state/checkpoints`).map((name) => statSync(`${path}/state/checkpoints/${name}`).size);
 const bytes = (folder) => sizes(folder).reduce((a, b) => a + b);
 
 test("a checkpoint holds what changed, and old ones are removed", async (t) => {
-  const rows = (from, to) => Array.from({ length: to - from }, (_, n) => `${from + n},${(n * 7919) % 1000}\n`).join("");
+  const rows = (from, to) =>
+    Array.from({ length: to - from }, (_, n) => `${from + n},${(n * 7919) % 1000}\n`).join("");
   const folder = new Folder(t, { "in.csv": `key,n\n${rows(0, 50_000)}` });
   const script = `
     const rows = rw.io.csv.read("in.csv", { schema: { key: "int", n: "int" }, mode: "static" });
     rw.io.null.write(rows.groupBy("key").reduce((r) => ({ n: rw.reducers.sum(r.n) }))); ${RUN}`;
-  
+
   await succeed(folder.start(script));
   const whole = bytes(folder);
   for (let run = 0; run < 20; run++) {
@@ -157,14 +184,22 @@ test("a checkpoint holds what changed, and old ones are removed", async (t) => {
 });
 
 test("a checkpoint holds only the changes of a large group", async (t) => {
-  const rows = (from, to, diff) => Array.from({ length: to - from }, (_, n) => `${from + n},${diff}\n`).join("");
+  const rows = (from, to, diff) =>
+    Array.from({ length: to - from }, (_, n) => `${from + n},${diff}\n`).join("");
   const folder = new Folder(t, { "in.csv": `n,diff\n${rows(0, 20_000, 1)}` });
   const script = `
     const rows = rw.io.csv.read("in.csv", { schema: { n: "int" }, mode: "static", diffColumn: "diff" });
     const totals = rows.reduce((r) => ({ least: rw.reducers.min(r.n), kinds: rw.reducers.countDistinct(r.n) }));
     console.log(JSON.stringify(await totals.${COLLECT}));`;
   await succeed(folder.start(script));
-  for (const [from, to] of [[0, 10], [10, 30], [30, 30], [30, 15_000], [15_000, 15_001], [15_001, 15_002]]) {
+  for (const [from, to] of [
+    [0, 10],
+    [10, 30],
+    [30, 30],
+    [30, 15_000],
+    [15_000, 15_001],
+    [15_001, 15_002],
+  ]) {
     const before = bytes(folder);
     appendFileSync(`${folder.path}/in.csv`, rows(from, to, -1));
     assert.deepEqual(JSON.parse(await succeed(folder.start(script))), [{ least: to, kinds: 20_000 - to }]);

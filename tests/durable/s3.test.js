@@ -20,25 +20,38 @@ async function bucket(t) {
     const { "if-match": ifMatch, "if-none-match": ifAbsent } = request.headers;
     if (searchParams.has("list-type")) {
       const listed = [...objects].filter(([key]) => key.startsWith(searchParams.get("prefix")));
-      const entry = ([key, { body }]) => `<Contents><Key>${key}</Key><Size>${body.length}</Size><LastModified>${MODIFIED.toISOString()}</LastModified></Contents>`;
+      const entry = ([key, { body }]) =>
+        `<Contents><Key>${key}</Key><Size>${body.length}</Size><LastModified>${MODIFIED.toISOString()}</LastModified></Contents>`;
       return response.end(`<ListBucketResult>${listed.map(entry).join("")}</ListBucketResult>`);
     } else if (searchParams.has("delete")) {
       const keys = String(body).match(/<Key>.*?<\/Key>/g);
       for (const key of keys) objects.delete(key.slice(5, -6));
-      return response.end(`<DeleteResult>${keys.map((key) => `<Deleted>${key}</Deleted>`).join("")}</DeleteResult>`);
+      return response.end(
+        `<DeleteResult>${keys.map((key) => `<Deleted>${key}</Deleted>`).join("")}</DeleteResult>`,
+      );
     } else if (request.method === "PUT") {
-      if ((ifAbsent && objects.has(key)) || (ifMatch && ifMatch !== objects.get(key)?.etag)) return response.writeHead(412).end();
+      if ((ifAbsent && objects.has(key)) || (ifMatch && ifMatch !== objects.get(key)?.etag))
+        return response.writeHead(412).end();
       objects.set(key, { body, etag: `"${randomUUID()}"` });
       return response.writeHead(200, { etag: objects.get(key).etag }).end();
     }
     const found = objects.get(key);
     if (!found) return response.writeHead(404).end();
-    response.writeHead(200, { etag: found.etag, "last-modified": MODIFIED.toUTCString(), "content-length": found.body.length }).end(found.body);
+    response
+      .writeHead(200, {
+        etag: found.etag,
+        "last-modified": MODIFIED.toUTCString(),
+        "content-length": found.body.length,
+      })
+      .end(found.body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
   const endpoint = `AWS_ENDPOINT=http://127.0.0.1:${server.address().port}`;
-  return { objects, settings: [endpoint, "AWS_ALLOW_HTTP=true", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"] };
+  return {
+    objects,
+    settings: [endpoint, "AWS_ALLOW_HTTP=true", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"],
+  };
 }
 
 const SCRIPT = `import * as rw from "rillway";
@@ -49,11 +62,18 @@ const SCRIPT = `import * as rw from "rillway";
   await rw.run({ persistence: { path: "s3://bucket/some/prefix" } });`;
 
 test("a bucket holds the checkpoints, and its lease admits one run at a time", async (t) => {
-  const [{ objects, settings }, folder] = [await bucket(t), new Folder(t, { "main.mjs": SCRIPT, "in.csv": "n\n1\n2\n3\n" })];
+  const [{ objects, settings }, folder] = [
+    await bucket(t),
+    new Folder(t, { "main.mjs": SCRIPT, "in.csv": "n\n1\n2\n3\n" }),
+  ];
   const start = (mode) => folder.spawn(["env", "-i", ...settings, ...HOSTS["1 thread"], "--", mode]);
   const first = start("streaming");
   await until(() => first.stdout.includes("6") || first.stderr);
-  assert.match((await start("streaming").ended).stderr, /another run is using s3:\/\/bucket\/some\/prefix/, first.stderr);
+  assert.match(
+    (await start("streaming").ended).stderr,
+    /another run is using s3:\/\/bucket\/some\/prefix/,
+    first.stderr,
+  );
 
   first.child.kill("SIGKILL");
   appendFileSync(`${folder.path}/in.csv`, "4\n");

@@ -14,7 +14,10 @@ async function stage(seed) {
   const built = pipeline.build({});
   const path = (name) => `${isPlain ? "plain" : "resumed"}/${seed}-${name}.jsonl`;
   for (const at of pipeline.outputs) {
-    rw.io.jsonlines.write(pipeline.shown(built, at, program.columns).withColumns((r) => ({ id: r.$id })), path(at));
+    rw.io.jsonlines.write(
+      pipeline.shown(built, at, program.columns).withColumns((r) => ({ id: r.$id })),
+      path(at),
+    );
   }
   if (program.logs) {
     rw.io.jsonlines.write(rw.errorLog(), path("errors"));
@@ -30,7 +33,10 @@ async function stage(seed) {
   };
   // Plain text refuses a line break, whatever onError says.
   const clock = rw.tableFromRows(times.map((time) => ({ at: time, __time__: time })));
-  rw.io.plaintext.write(clock.select((r) => ({ at: rw.applyWithType(tick, "string", r.at) })), path("clock"));
+  rw.io.plaintext.write(
+    clock.select((r) => ({ at: rw.applyWithType(tick, "string", r.at) })),
+    path("clock"),
+  );
   const persistence = isPlain ? undefined : { path: `state/${seed}`, interval: "0s" };
   await rw.run({ ...pipeline.options, persistence }).catch((error) => {
     if (!error.message.includes("plain text cannot hold")) throw new Error(`seed ${seed}: ${error.message}`);

@@ -10,7 +10,12 @@ export const GEO = `${ROOT}udf-sdk/examples/geo/geo.wasm`;
 /** The files of the first `epochs` epochs. More epochs only add to their ends. */
 export function inputs(seed, epochs, rowsPerEpoch) {
   const random = new Random(seed);
-  const lines = { items: ["key,shop,amount,epoch,diff"], shops: ["shop,city,epoch"], events: ["shop,t,value,epoch"], edges: ["from,to,epoch,diff"] };
+  const lines = {
+    items: ["key,shop,amount,epoch,diff"],
+    shops: ["shop,city,epoch"],
+    events: ["shop,t,value,epoch"],
+    edges: ["from,to,epoch,diff"],
+  };
   const live = { items: new Map(), edges: new Map() };
   const toggle = (name, key, row, epoch) => {
     const old = live[name].get(key);
@@ -29,7 +34,9 @@ export function inputs(seed, epochs, rowsPerEpoch) {
     const edge = `${from},${(from + random.int(1, 2)) % 7}`;
     toggle("edges", edge, edge, epoch);
   }
-  return Object.fromEntries(Object.entries(lines).map(([name, rows]) => [`in/${name}.csv`, `${rows.join("\n")}\n`]));
+  return Object.fromEntries(
+    Object.entries(lines).map(([name, rows]) => [`in/${name}.csv`, `${rows.join("\n")}\n`]),
+  );
 }
 
 export function pipeline(out, persistence, options = [], component = GEO) {
@@ -43,7 +50,11 @@ export async function succeed(running) {
   return stdout;
 }
 
-export const records = (text) => text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+export const records = (text) =>
+  text
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 
 /** The rows that changes add up to, as sorted JSON. No row may be deleted before it is there. */
 export function net(changes) {
@@ -60,7 +71,11 @@ export function net(changes) {
 export function assertSameFiles(folder, out, expected) {
   for (const name of readdirSync(`${folder.path}/${expected}`)) {
     const [got, wanted] = [out, expected].map((path) => folder.read(`${path}/${name}`));
-    const lines = (text) => text.replace(/"luck":[^,]*/g, "").split("\n").sort();
+    const lines = (text) =>
+      text
+        .replace(/"luck":[^,]*/g, "")
+        .split("\n")
+        .sort();
     assert.ok(wanted.length > 0, `${name} is empty`);
     assert.equal(net(records(got)).length, net(records(wanted)).length, name);
     assert.deepEqual(lines(got), lines(wanted), name);
@@ -68,4 +83,5 @@ export function assertSameFiles(folder, out, expected) {
 }
 
 /** What `subscribe` printed, each change once. */
-export const distinctChanges = (printed) => [...new Set(printed.split("\n").filter((line) => line.startsWith("{")))].sort();
+export const distinctChanges = (printed) =>
+  [...new Set(printed.split("\n").filter((line) => line.startsWith("{")))].sort();

@@ -177,7 +177,13 @@ impl Runs {
 pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
     let host = shared.clone();
     provide(native, "explain", move |ctx: Ctx<'js>, Plain(program)| {
-        let prepared = Prepared::new(&program, &Native::new(Arc::new(|| ())), host.launch.threads);
+        // A run that saves its state has another plan, since none of its inputs ends.
+        let ports = Persistence::of(&program)
+            .or_throw(&ctx)?
+            .filter(|given| given.saves_state)
+            .map(|_| Ports::default());
+        let (native, placement) = (Native::new(Arc::new(|| ())), Placement::first(host.launch.threads));
+        let prepared = prepare(&host, &program, &native, ports.as_ref(), &placement);
         prepared.map(|prepared| prepared.plan().explain()).or_throw(&ctx)
     })?;
     let host = shared.clone();
