@@ -14,6 +14,7 @@ test("a mistake names the user's line, the column and the nearest name", () => {
     [() => t.select((r) => ({ x: r.amont })), lineHere(), /unknown column "amont"; did you mean "amount"\?/],
     [() => t.filter((r) => r.amount.add("x").gt(0)), lineHere(), /int.*string/],
     [() => t.topK(1, { by: "amount", desending: true }), lineHere(), /did you mean "descending"/],
+    [() => t.reduce(() => ({ n: rw.reducers.count })), lineHere(), /parentheses/],
     [() => rw.udf(String, { return: "int" }), lineHere(), /did you mean "returns"/],
     [() => rw.io.subscribe(t, { onchange() {} }), lineHere(), /did you mean "onChange"/],
   ]) {

@@ -149,13 +149,14 @@ export class Channel {
     /** @type {{ query: Query | undefined, time: number, changes: { row: any, diff: number }[] } | undefined} */
     let epoch;
     for (const event of events) {
-      const { kind, target, detail, columns } = event;
+      const { kind, target, detail } = event;
       const query = this.#queries.get(target);
       if (kind === "changes" && query) {
         if (epoch?.query !== query || epoch.time !== detail) {
           const { changes } = (epoch = { query, time: detail, changes: [] });
           this.#notices.push(() => this.#queries.has(target) && query.listener?.(changes, detail));
         }
+        const { columns } = event;
         const diffs = columns[columns.length - 1];
         const rows = rowsOf(columns, query.node.names, diffs.length);
         for (let at = 0; at < rows.length; at++) epoch.changes.push({ row: rows[at], diff: diffs[at] });

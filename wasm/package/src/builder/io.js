@@ -110,7 +110,10 @@ export const io = Object.freeze({
     write: (table, url, tableName, options) => write("postgres", table, [url, tableName], options),
   },
   http: { read: (/** @type {unknown} */ options) => inputOf("http", null, options) },
-  null: { write: (/** @type {unknown} */ table) => write("null", table, null) },
+  null: {
+    /** @type {(table: unknown, options?: unknown) => void} */
+    write: (table, options) => write("null", table, null, options),
+  },
   fromIterable: (/** @type {unknown} */ iterable, /** @type {unknown} */ options) =>
     feedOf(iterable, options),
   subscribe,

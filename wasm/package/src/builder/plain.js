@@ -57,6 +57,8 @@ function plainAt(value, depth) {
       return value;
     case "undefined":
       return null;
+    case "function":
+      throw new TypeError("expected a value, not a function; are the parentheses of a call missing?");
   }
   if (value === null) return null;
   if (value instanceof Uint8Array) return new Uint8Array(value);

@@ -28,9 +28,18 @@ export function userFrames(stack, ownFiles) {
   return { site: "", frames: [] };
 }
 
+/** By default a trace has ten frames, which may all be the builder's. */
+function stack() {
+  const limit = Reflect.get(Error, "stackTraceLimit");
+  Reflect.set(Error, "stackTraceLimit", 30);
+  const error = new Error();
+  Reflect.set(Error, "stackTraceLimit", limit);
+  return error.stack ?? "";
+}
+
 /** The user's `file:line`, or "" where a bundler has put the user's code and ours in one file. */
 export function site() {
-  return userFrames(new Error().stack ?? "", backend.ownFiles).site;
+  return userFrames(stack(), backend.ownFiles).site;
 }
 
 /**
@@ -38,7 +47,7 @@ export function site() {
  * @param {string} message
  */
 export function mistake(message) {
-  const here = new Error().stack ?? "";
+  const here = stack();
   const { site, frames } = userFrames(here, backend.ownFiles);
   const error = new Error(
     site === "" || /\(at .+:\d+\)$/.test(message) ? message : `${message} (at ${site})`,

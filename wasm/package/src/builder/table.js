@@ -320,7 +320,7 @@ export class Table {
 
   /** @type {(kind: string, options: unknown) => Promise<void>} */
   async #print(kind, given) {
-    const { includeId, ...options } = optionsOf(given);
+    const { includeId, ...options } = optionsOf(given, ["includeId", "onError", "optimize", "persistence"]);
     if (display.show) await display.show(this, kind === "printUpdates");
     else await this.#run(kind, ({ detail }) => backend.print(detail), options, { includeId });
   }

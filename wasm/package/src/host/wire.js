@@ -147,39 +147,71 @@ export function revive(value) {
   return Array.isArray(value) ? value.map(revive) : value;
 }
 
+/** A number from a `Float64Array` may be boxed, and then costs each row that holds it 16 bytes. */
+const unboxed = (/** @type {number} */ number) => ((number | 0) === number ? number | 0 : number);
+
+/** An event, packed. */
+class Reader {
+  #at = 2;
+  #place = 0;
+
+  /**
+   * @param {Float64Array} numbers
+   * @param {string} text
+   * @param {unknown[]} others
+   */
+  constructor(numbers, text, others) {
+    this.numbers = numbers;
+    this.text = text;
+    this.others = others;
+    this.kind = this.#cell(numbers[this.#at++]);
+    this.detail = this.#cell(numbers[this.#at++]);
+  }
+
+  /** Comes once. */
+  columns() {
+    const { numbers } = this;
+    const columns = new Array(numbers[1] | 0);
+    for (let column = 0; column < columns.length; column++) {
+      const tag = numbers[this.#at++] | 0;
+      const cells = (columns[column] = new Array(numbers[this.#at++] | 0));
+      for (let row = 0; row < cells.length; row++)
+        cells[row] = this.#cell(tag === MIXED ? numbers[this.#at++] : tag);
+    }
+    return columns;
+  }
+
+  /** @param {number} tag */
+  #cell(tag) {
+    const number = this.numbers[this.#at++];
+    if (tag === NUMBER) return unboxed(number);
+    if (tag === TEXT) return this.text.slice(this.#place, (this.#place += number | 0));
+    if (tag === BOOL) return number !== 0;
+    if (tag === ERROR) return new Error("this cell could not be computed; rw.errorLog() says why");
+    return tag === OTHER ? revive(this.others[number]) : null;
+  }
+}
+
 /**
- * @param {Float64Array} numbers
+ * A large event stays packed, and is unpacked whenever its columns are read. The arrays of a large epoch then
+ * die young, one piece at a time, which spares the collector much copying.
+ * @param {Float64Array} numbers valid only during this call
  * @param {string} text
  * @param {unknown[]} others
  * @returns {import("../builder/host.d.ts").Event}
  */
 export function unpack(numbers, text, others) {
-  let at = 2;
-  let place = 0;
-  /** @param {number} tag */
-  const cell = (tag) => {
-    const number = numbers[at++];
-    switch (tag) {
-      case NUMBER:
-        return number;
-      case TEXT:
-        return text.slice(place, (place += number));
-      case BOOL:
-        return number !== 0;
-      case ERROR:
-        return new Error("this cell could not be computed; rw.errorLog() says why");
-      default:
-        return tag === OTHER ? revive(others[number]) : null;
-    }
+  const reader = new Reader(numbers, text, others);
+  const { kind, detail } = reader;
+  const target = unboxed(numbers[0]);
+  if (numbers.length < 4096) return { kind, target, detail, columns: reader.columns() };
+  const kept = numbers.slice();
+  return {
+    kind,
+    target,
+    detail,
+    get columns() {
+      return new Reader(kept, text, others).columns();
+    },
   };
-  const kind = cell(numbers[at++]);
-  const detail = cell(numbers[at++]);
-  const columns = new Array(numbers[1]);
-  for (let column = 0; column < columns.length; column++) {
-    const tag = numbers[at++];
-    const cells = (columns[column] = new Array(numbers[at++]));
-    if (tag === NUMBER) for (let row = 0; row < cells.length; row++) cells[row] = numbers[at++];
-    else for (let row = 0; row < cells.length; row++) cells[row] = cell(tag === MIXED ? numbers[at++] : tag);
-  }
-  return { kind, target: numbers[0], detail, columns };
 }
