@@ -133,7 +133,7 @@ for (const host of ["1 thread", "node"]) {
     const server = await serve(t, (request, response) => {
       if (request.url === "/drop") request.socket.destroy();
       else if (request.url !== "/slow")
-        response.writeHead(Number(request.url.slice(1)), { location: `${other.url}/é` }).end();
+        response.writeHead(Number(request.url.slice(1)), { location: `${other.url}/a b` }).end();
     });
     const script = async (rw, base, direct) => {
       const init = { method: "POST", body: "ü", headers: { Authorization: "secret" } };
@@ -151,8 +151,8 @@ for (const host of ["1 thread", "node"]) {
     };
     assert.deepEqual(await evaluate(t, host, script, server.url, other.url), [
       ["POST", "/q?name=a%26b+c", "secret", "ü"],
-      ["GET", "/%C3%A9", null, ""],
-      ["POST", "/%C3%A9", null, "ü"],
+      ["GET", "/a%20b", null, ""],
+      ["POST", "/a%20b", null, "ü"],
       [false, 404, "Not Found", true],
       "TypeError",
       "TimeoutError",

@@ -158,3 +158,36 @@ fn work(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rillway_session::Prepared;
+    use rillway_session::functions::Functions;
+
+    use super::*;
+    use crate::connectors::Native;
+
+    const ONE_CALL: &str = r#"{
+        "tables": [
+            { "call": { "op": "input", "kind": "markdown", "target": "n\n1" }, "inputs": [] },
+            { "call": { "op": "select", "columns": [["y", { "function": 7, "args": [{ "column": "n", "of": 0 }] }]] },
+              "inputs": [0] }
+        ],
+        "outputs": [{ "call": { "op": "output", "kind": "collect", "target": 1 }, "inputs": [1] }]
+    }"#;
+
+    #[test]
+    fn a_panic_on_one_worker_fails_the_run_and_ends_the_others() -> Result<()> {
+        let program = serde_json::from_str(ONE_CALL).unwrap();
+        let prepared = Prepared::new(&program, &Native::new(Arc::new(|| ())), 4)?;
+        let panics: Local = Arc::new(|_, _, _, _| panic!("on purpose"));
+        let locals = locals(prepared.plan(), &BTreeMap::from([(7, panics)]));
+        let bells = Arc::new(Bells::new(Arc::default(), 4));
+        let (mut session, seats) = prepared.open(Functions::new(0, None), bells.clone())?;
+
+        let threads = start(seats, &bells, &locals, Crew::alone(4), Vec::new())?;
+        assert_eq!(threads.into_iter().filter_map(|thread| thread.join().err()).count(), 1);
+        assert_eq!(session.poll(0).err(), Some("a worker stopped unexpectedly".to_string().into()));
+        Ok(())
+    }
+}
