@@ -43,6 +43,7 @@ pub fn serve() -> Result<()> {
 
 /// Runs `tests/bench.js` of the playground.
 pub fn bench(options: &[String]) -> Result<()> {
+    crate::chromium::install()?;
     run(command("node").arg("playground/tests/bench.js").args(options).env("PLAYGROUND", build()?))
 }
 

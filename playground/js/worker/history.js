@@ -5,7 +5,7 @@ import { Rows } from "./rows.js";
 /** @import { Epoch, Table } from "./types.js" */
 
 const MAX_EPOCHS = 1000;
-const MAX_UPDATES = 400_000;
+const MAX_UPDATES = 200_000;
 
 /** @param {Epoch} epoch */
 const weightOf = (epoch) => [...epoch.updates.values()].reduce((sum, updates) => sum + updates.length, 0);

@@ -11,17 +11,18 @@ export const isNumeric = (type) => /^(int|float)\??$/.test(typeText(type));
 /** @param {string} text */
 export const shortened = (text) => (text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}…` : text);
 
-/** @type {(value: unknown, depth?: number) => string} */
-function literal(value, depth = 0) {
+/** @type {(value: unknown, outer?: unknown[]) => string} */
+function literal(value, outer = []) {
   if (typeof value === "string") return JSON.stringify(value);
-  if (typeof value !== "object" || value === null || value instanceof Error || value instanceof Date)
-    return String(value);
-  if (depth > 128) return "…";
-  if (Symbol.iterator in value) {
-    return `[${Array.from(/** @type {Iterable<unknown>} */ (value), (item) => literal(item, depth + 1)).join(", ")}]`;
+  const isWhole = typeof value !== "object" || value === null || value instanceof Error || value instanceof Date;
+  if (isWhole) return String(value);
+  if (outer.includes(value)) return "…";
+  const inner = (/** @type {unknown} */ item) => literal(item, [...outer, value]);
+  if (Array.isArray(value) || ArrayBuffer.isView(value) || value instanceof Set || value instanceof Map) {
+    return `[${Array.from(/** @type {Iterable<unknown>} */ (value), inner).join(", ")}]`;
   }
   return `{${Object.entries(value)
-    .map(([key, item]) => `${JSON.stringify(key)}: ${literal(item, depth + 1)}`)
+    .map(([key, item]) => `${JSON.stringify(key)}: ${inner(item)}`)
     .join(", ")}}`;
 }
 
@@ -34,12 +35,9 @@ export const fingerprint = (row) => literal(Object.values(row));
 /** A cell of a grid. @type {(value: unknown, type: unknown) => string | null | { error: string }} */
 export function cellOf(value, type) {
   if (value === null) return null;
-  if (value instanceof Error) return { error: messageText(value) };
+  if (value instanceof Error) return { error: shortened(value.message) };
   return shortened(/^(json|any)/.test(typeText(type)) ? literal(value) : describe(value));
 }
-
-/** @param {Error} error */
-const messageText = (error) => shortened(error.message);
 
 /** The value that was typed into a field. The engine checks its type. @type {(text: string, type: unknown) => unknown} */
 export function valueOf(text, type) {

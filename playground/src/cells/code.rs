@@ -32,7 +32,9 @@ pub fn CodeCell(Props { cell }: &Props) -> Html {
             <Editor cell={cell.id} kind={Kind::Code} text={cell.source.clone()} {marks} onsubmit={run} />
             <Problems cell={cell.id} />
             if let Some(lines) = log {
-                <div class="log" role="log" aria-live="off" tabindex="0" aria-label="Console"><pre>{lines.join("\n")}</pre></div>
+                <div class="log" role="log" aria-live="off" tabindex="0" aria-label="Console">
+                    <pre>{lines.join("\n")}</pre>
+                </div>
             }
         </div>
         <div class="outputs">{for outputs.enumerate().filter_map(table)}</div>

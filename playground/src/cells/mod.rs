@@ -65,7 +65,8 @@ fn Frame(FrameProps { cell, at, is_last }: &FrameProps) -> Html {
     let add = |kind| act.reform(move |()| Action::AddCell { at: below, kind });
     let (class, editing) = (if cell.kind == Kind::Code { "code" } else { "markdown" }, *is_editing);
     html! {
-        <section id={format!("cell-{id}")} class={classes!("cell", class)} aria-label={format!("Cell {below}")} tabindex="-1">
+        <section id={format!("cell-{id}")} class={classes!("cell", class)}
+            aria-label={format!("Cell {below}")} tabindex="-1">
             if cell.kind == Kind::Code {
                 <CodeCell cell={cell.clone()} />
             } else {
@@ -80,8 +81,10 @@ fn Frame(FrameProps { cell, at, is_last }: &FrameProps) -> Html {
                 <Button icon={Icon::ADD} label="Add code below" class="add-code" onclick={add(Kind::Code)} />
                 <Button icon={Icon::ADD} label="Add Markdown below" class="add-text" onclick={add(Kind::Markdown)} />
                 <Button icon={Icon::UP} label="Move up" class="up" disabled={*at == 0} onclick={shift(-1, "up")} />
-                <Button icon={Icon::DOWN} label="Move down" class="down" disabled={*is_last} onclick={shift(1, "down")} />
-                <Button icon={Icon::DELETE} label="Delete the cell" onclick={act.reform(move |()| Action::RemoveCell(id))} />
+                <Button icon={Icon::DOWN} label="Move down" class="down" disabled={*is_last}
+                    onclick={shift(1, "down")} />
+                <Button icon={Icon::DELETE} label="Delete the cell"
+                    onclick={act.reform(move |()| Action::RemoveCell(id))} />
             </div>
         </section>
     }

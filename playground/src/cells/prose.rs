@@ -17,7 +17,8 @@ pub struct Props {
 pub fn ProseCell(Props { cell, is_editing, onediting }: &Props) -> Html {
     html! {
         if *is_editing {
-            <Editor cell={cell.id} kind={Kind::Markdown} text={cell.source.clone()} onsubmit={onediting.reform(|()| false)} />
+            <Editor cell={cell.id} kind={Kind::Markdown} text={cell.source.clone()}
+                onsubmit={onediting.reform(|()| false)} />
         } else {
             <div class="prose" ondblclick={onediting.reform(|_| true)}>{markdown::render(&cell.source)}</div>
         }

@@ -85,7 +85,9 @@ impl Scale {
 
     /// Values along the bottom edge, which is at `y`.
     pub fn baseline(&self, ticks: Vec<f64>, y: f64) -> Html {
-        let label = |tick| html! { <text x={px(self.pixel(tick))} y={px(y + 15.0)} text-anchor="middle">{self.label(tick)}</text> };
+        let label = |tick| {
+            html! { <text x={px(self.pixel(tick))} y={px(y + 15.0)} text-anchor="middle">{self.label(tick)}</text> }
+        };
         html! { <g class="axis">{for ticks.into_iter().map(label)}</g> }
     }
 }

@@ -32,7 +32,9 @@ pub fn Chart(Props { grid }: &Props) -> Html {
     let named = |name: &str| columns.iter().position(|column| column.name == name);
     let y = named(&up).or(columns.iter().rposition(|column| column.numeric));
     let Some((x, y)) = y.map(|y| (named(&across).unwrap_or(0), y)) else {
-        return html! { <figure class="chart" ref={node}><p class="empty">{"A chart needs a column of numbers"}</p></figure> };
+        return html! {
+            <figure class="chart" ref={node}><p class="empty">{"A chart needs a column of numbers"}</p></figure>
+        };
     };
     let (picture, legend) =
         if series::is_continuous(&columns[x]) { lines(grid, x, y, width) } else { bars(grid, x, y, width) };
@@ -81,8 +83,13 @@ fn bars(grid: &Grid, x: usize, y: usize, width: f64) -> (Html, Html) {
         html! {
             <g class="bar">
                 <title>{format!("{label}: {}", rounded(*value))}</title>
-                <rect x={px(middle - thickness / 2.0)} width={px(thickness)} y={px(top)} height={px((zero - end).abs())} rx="3" />
-                if figure.len() <= letters { <text class="figure" x={px(middle)} style={format!("translate: 0 {}px", px(top - 5.0))}>{figure}</text> }
+                <rect x={px(middle - thickness / 2.0)} width={px(thickness)} y={px(top)}
+                    height={px((zero - end).abs())} rx="3" />
+                if figure.len() <= letters {
+                    <text class="figure" x={px(middle)} y={px(top - 5.0)}>
+                        {figure}
+                    </text>
+                }
                 <text x={px(middle)} y={px(BOTTOM + 15.0)}>{label.chars().take(letters).collect::<String>()}</text>
             </g>
         }

@@ -38,7 +38,8 @@ pub fn Dataflow(props: &Props) -> Html {
                 aria-label={label.clone()} aria-pressed={(props.chosen == Some(table)).to_string()}
                 onclick={props.onchoose.reform(move |_| table)} {onkeydown}>
                 <title>{label}</title>
-                <rect x={px(-node.width / 2.0)} y={px(-node.height / 2.0)} width={px(node.width)} height={px(node.height)} rx="8" />
+                <rect x={px(-node.width / 2.0)} y={px(-node.height / 2.0)} width={px(node.width)}
+                    height={px(node.height)} rx="8" />
                 <text class="name" y={if detail.is_empty() { "4" } else { "-3" }}>{clipped(card.title(), 16)}</text>
                 <text y="12">{detail.join(" · ")}</text>
             </g>

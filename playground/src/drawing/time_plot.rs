@@ -113,7 +113,9 @@ impl Canvas {
         let span = format!("window {} to {}", self.time.label(window.start), self.time.label(window.end));
         html! {
             <g class={classes!("window", window.closed_at.map(|_| "closed"))}>
-                <rect x={px(LEFT)} width={px((right - LEFT).max(0.0))} y={px(y)} height={px(height)}><title>{span}</title></rect>
+                <rect x={px(LEFT)} width={px((right - LEFT).max(0.0))} y={px(y)} height={px(height)}>
+                    <title>{span}</title>
+                </rect>
                 if window.closed_at.is_some() {
                     <line x1={px(right)} x2={px(right)} y1={px(y)} y2={px(y + height)} />
                     if height > 14.0 { <text x={px(right + 5.0)} y={px(y + height - 3.0)}>{"closed"}</text> }
@@ -141,7 +143,8 @@ impl Canvas {
         let size = if event.place.is_some() { 12.0 } else { 8.0 };
         let dot = html! {<>
             <title>{&label}</title>
-            <rect x={px(-size / 2.0)} y={px(-size / 2.0)} width={px(size)} height={px(size)} rx={px(if event.side == 0 { size } else { 1.0 })} />
+            <rect x={px(-size / 2.0)} y={px(-size / 2.0)} width={px(size)} height={px(size)}
+                rx={px(if event.side == 0 { size } else { 1.0 })} />
         </>};
         let Some(place) = event.place else { return html! { <g {key} {class} {transform}>{dot}</g> } };
 

@@ -40,7 +40,7 @@ pub const GUIDES: [Guide; 7] = [
     Guide { name: "graph", title: "A changing graph", summary: "Shortest paths while roads open and close" },
 ];
 
-/// The guide that follows this one.
-pub fn after(name: &str) -> Option<&'static Guide> {
-    GUIDES.iter().skip_while(|guide| guide.name != name).nth(1)
+/// The guide that follows a notebook. It goes by the title, which a reader's changed copy still has.
+pub fn after(title: &str) -> Option<&'static Guide> {
+    GUIDES.iter().skip_while(|guide| guide.title != title).nth(1)
 }

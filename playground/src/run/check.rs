@@ -24,7 +24,7 @@ pub fn CheckReport(props: &Props) -> Html {
                         <h2>{headline(check)}</h2>
                         <Button icon={Icon::CLOSE} label="Close the check" onclick={close} />
                     </header>
-                    <p>{format!("The cells ran again, on only the rows that the inputs hold at epoch {}.", check.epoch)}</p>
+                    <p>{format!("The cells ran again, on just the input rows of epoch {}.", check.epoch)}</p>
                     <ul>{for check.verdicts.iter().map(line)}</ul>
                 </section>
             }

@@ -26,7 +26,7 @@ pub fn Panel() -> Html {
             <div class="chosen">
                 {for chosen.and_then(|table| outline.table(table)).map(|card| match card.watched {
                     true => html! { <TableCard key={card.number} card={card.clone()} mode={Mode::Rows} /> },
-                    false => html! { <p key="loop">{"This table is inside a loop, where each iteration has other rows."}</p> },
+                    false => html! { <p key="loop">{"Inside a loop, each iteration has other rows."}</p> },
                 })}
             </div>
         </aside>

@@ -141,7 +141,8 @@ impl Component for Session {
             <ContextProvider<Callback<Order>> context={self.order.clone()}>
             <ContextProvider<Rc<Outline>> context={self.outline.clone()}>
             <ContextProvider<Rc<Frame>> context={self.frame.clone()}>
-                <TimelineBar timeline={self.frame.timeline} {standing} is_playing={self.is_playing} speed={self.speed} />
+                <TimelineBar timeline={self.frame.timeline} {standing} is_playing={self.is_playing}
+                    speed={self.speed} />
                 <CheckReport check={self.check.clone()} />
                 <div {class}>
                     <main>

@@ -89,7 +89,8 @@ pub fn TimelineBar(props: &Props) -> Html {
                     onclick={paused.reform(|()| Command::Check)} />
                 <Button icon={Icon::END} label="End input" class="roomy" disabled={is_off || inputs == Inputs::Ended}
                     onclick={order.reform(|()| Order::Send(Command::End))} />
-                <Button icon={Icon::STOP} label="Stop" class="roomy" disabled={is_off} onclick={order.reform(|()| Order::Stop)} />
+                <Button icon={Icon::STOP} label="Stop" class="roomy" disabled={is_off}
+                    onclick={order.reform(|()| Order::Stop)} />
             </div>
         </section>
     }

@@ -89,7 +89,8 @@ impl Component for App {
         let saved_id = open.and_then(Document::saved_id).map(String::from);
         html! {
             <ContextProvider<Callback<Action>> context={self.act.clone()}>
-                <TopBar title={title.to_string()} {saved_id} is_unsaved={self.is_unsaved()} shows_graph={self.shows_graph} />
+                <TopBar title={title.to_string()} {saved_id} is_unsaved={self.is_unsaved()}
+                    shows_graph={self.shows_graph} />
                 <div class="banners">{open.map(|open| self.banners(open))}</div>
                 <>{for open.map(|open| self.session(open))}</>
                 <DropZone />
@@ -152,7 +153,10 @@ impl App {
                 self.notice.take_if(|notice| matches!(notice, Notice::Removed { .. }));
             }
             Action::Trust => open.trust(),
-            Action::Change(change) => open.change(change),
+            Action::Change(change) => {
+                self.notice.take_if(|notice| matches!(notice, Notice::Link { .. }));
+                open.change(change);
+            }
             Action::AddCell { at, kind } => {
                 browser::focus_soon(format!("#cell-{} .cm-content", open.notebook.next_id()));
                 open.change(Change::Insert { at, kind, source: "".into() });
@@ -226,7 +230,7 @@ impl App {
     }
 
     fn session(&self, open: &Document) -> Html {
-        let next = if let Route::Guide(name) = &open.route { guides::after(name) } else { None };
+        let next = guides::after(open.notebook.title());
         html! {
             <Session key={self.opened} notebook={open.notebook.clone()} may_run={open.trusted}
                 is_typing={open.is_typing} shows_graph={self.shows_graph}>

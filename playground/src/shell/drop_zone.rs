@@ -68,7 +68,8 @@ pub fn FileButton(props: &FileButtonProps) -> Html {
         onchosen.emit(());
     };
     html! {<>
-        <Button icon={Icon::UPLOAD} label={&props.label} class={classes!("labelled", props.class.clone())} onclick={choose} />
+        <Button icon={Icon::UPLOAD} label={&props.label} class={classes!("labelled", props.class.clone())}
+            onclick={choose} />
         <input type="file" hidden=true accept={&props.accept} ref={input} {onchange} />
     </>}
 }

@@ -67,7 +67,9 @@ pub fn Library(props: &Props) -> Html {
             <section>
                 <h2>{"Your notebooks"}</h2>
                 <div class="starts">
-                    <a class="button labelled outlined" href={Route::New.fragment()}>{Icon::ADD.html()}{"New notebook"}</a>
+                    <a class="button labelled outlined" href={Route::New.fragment()}>
+                        {Icon::ADD.html()}{"New notebook"}
+                    </a>
                     <FileButton label="Open a file" accept=".js,.mjs" class="outlined" onchosen={close} />
                 </div>
                 <ul>{for saved.iter().map(entry)}</ul>

@@ -25,7 +25,7 @@ pub fn Toast(props: &Props) -> Html {
     let body = |notice: &Notice| match notice.clone() {
         Notice::Problem(message) => html! { <p>{message}</p> },
         Notice::Link { address, is_copied } => html! {<>
-            <p>{if is_copied { "Link copied. It holds the whole notebook." } else { "Copy this link:" }}</p>
+            <p>{if is_copied { "Link copied." } else { "Copy this link:" }}</p>
             <input readonly=true aria-label="Link" value={address}
                 onfocus={|event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select()} />
         </>},

@@ -6,7 +6,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::line::{self, RowAction};
-use crate::kernel::protocol::{Column, Grid};
+use crate::kernel::protocol::{Column, Grid, Line};
 
 /// In pixels; `styles/tables.css` takes it from here.
 const LINE_HEIGHT: u32 = 28;
@@ -38,20 +38,26 @@ pub fn VirtualGrid(Props { grid, is_stream, onscroll, onrow }: &Props) -> Html {
         (top / LINE_HEIGHT).saturating_sub(LINES_SPARE)
     });
     let spacer = |lines: u32| {
-        html! { <tbody aria-hidden="true"><tr class="spacer" style={format!("height: {}px", lines.saturating_mul(LINE_HEIGHT))} /></tbody> }
+        let style = format!("height: {}px", lines.saturating_mul(LINE_HEIGHT));
+        html! { <tbody aria-hidden="true"><tr {style} /></tbody> }
     };
     let after = grid.total.saturating_sub(grid.first).saturating_sub(grid.lines.len() as u32);
     let shares: u32 = grid.columns.iter().map(share).sum();
     let style = format!("--line: {LINE_HEIGHT}px; --lines: {height}; --shares: {shares}");
     let heading = |column: &Column| {
         html! {
-            <th class={classes!("column", column.numeric.then_some("number"))} title={format!("{}: {}", column.name, column.r#type)}
+            <th class={classes!("column", column.numeric.then_some("number"))}
+                title={format!("{}: {}", column.name, column.r#type)}
                 style={format!("--share: {}", share(column))}>{&column.name}</th>
         }
     };
-    let look = line::Look { columns: &grid.columns, is_stream: *is_stream, onrow: onrow.as_ref() };
+    // Flashes tell which lines are new. Where a whole screenful is, they tell nothing, and cost much.
+    let is_new = |line: &Line| line.time.is_some() && line.time == grid.lines[0].time;
+    let is_flood = grid.lines.len() >= LINES_ASKED as usize && grid.lines.iter().all(is_new);
+    let look = line::Look { is_flood, columns: &grid.columns, is_stream: *is_stream, onrow: onrow.as_ref() };
     html! {
-        <div class={classes!("grid", is_stream.then_some("stream"), onrow.as_ref().map(|_| "editable"))} {style} tabindex="0" {onscroll}>
+        <div class={classes!("grid", is_stream.then_some("stream"), onrow.as_ref().map(|_| "editable"))}
+            {style} tabindex="0" {onscroll}>
             <table aria-rowcount={grid.total.saturating_add(1).to_string()}>
                 <thead>
                     <tr>
@@ -63,7 +69,7 @@ pub fn VirtualGrid(Props { grid, is_stream, onscroll, onrow }: &Props) -> Html {
                     </tr>
                 </thead>
                 {spacer(grid.first)}
-                <tbody class="lines">{look.lines(&grid.lines, grid.first)}</tbody>
+                <tbody class={classes!("lines", is_flood.then_some("flood"))}>{look.lines(&grid.lines, grid.first)}</tbody>
                 {spacer(after)}
             </table>
             if grid.total == 0 {

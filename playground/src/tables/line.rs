@@ -15,6 +15,8 @@ pub enum RowAction {
 pub struct Look<'a> {
     pub columns: &'a [Column],
     pub is_stream: bool,
+    /// Whether all lines are new in each epoch, so that their elements are best used again.
+    pub is_flood: bool,
     pub onrow: Option<&'a Callback<RowAction>>,
 }
 
@@ -23,7 +25,11 @@ impl Look<'_> {
         let mut keys = HashSet::new();
         let line = |(at, line): (usize, &Line)| {
             // A row keeps its element, and with it the focus. Each update of a stream is a new one.
-            let mut key = format!("{} {:?}", line.id, line.time.filter(|_| self.is_stream));
+            let mut key = match (self.is_flood && self.onrow.is_none(), self.is_stream) {
+                (true, _) => at.to_string(),
+                (false, true) => format!("{} {:?}", line.id, line.time),
+                (false, false) => line.id.clone(),
+            };
             while !keys.insert(key.clone()) {
                 key += &format!(" {at}");
             }
@@ -52,13 +58,18 @@ impl Look<'_> {
                         <del>{shown(old, column)}</del>{" → "}<ins>{shown(datum, column)}</ins>
                     } else {
                         // A new key restarts the flash.
-                        <><span key={format!("{flashes:?}")} class={classes!(flashes.map(|_| "fresh"))}>{shown(datum, column)}</span></>
+                        <>
+                            <span key={format!("{flashes:?}")} class={classes!(flashes.map(|_| "fresh"))}>
+                                {shown(datum, column)}
+                            </span>
+                        </>
                     }
                 </td>
             }
         };
         html! {
-            <tr {key} class={classes!(class, opens_epoch.then_some("opens-epoch"))} aria-rowindex={(number + 2).to_string()}>
+            <tr {key} class={classes!(class, opens_epoch.then_some("opens-epoch"))}
+                aria-rowindex={(number + 2).to_string()}>
                 if self.is_stream { <td class="time">{line.time}</td> }
                 <td class="sign" title={meaning}>
                     if line.time.is_some() && line.old.is_some() { <b class="minus">{"−"}</b> }
@@ -77,8 +88,10 @@ impl Look<'_> {
 fn actions(line: &Line, onrow: &Callback<RowAction>) -> Html {
     let (own, id) = (line.clone(), line.id.clone());
     html! {<>
-        <Button icon={Icon::EDIT} label="Change this row" onclick={onrow.reform(move |()| RowAction::Change(own.clone()))} />
-        <Button icon={Icon::DELETE} label="Delete this row" onclick={onrow.reform(move |()| RowAction::Delete(id.clone()))} />
+        <Button icon={Icon::EDIT} label="Change this row"
+            onclick={onrow.reform(move |()| RowAction::Change(own.clone()))} />
+        <Button icon={Icon::DELETE} label="Delete this row"
+            onclick={onrow.reform(move |()| RowAction::Delete(id.clone()))} />
     </>}
 }
 

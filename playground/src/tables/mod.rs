@@ -77,8 +77,11 @@ pub fn TableCard(Props { card, mode }: &Props) -> Html {
                 <span class="size">
                     if let Some(View { content: Content::Grid(grid), .. }) = &view { {size(grid)} }
                 </span>
-                <div class="tabs" role="group" aria-label="View">{for Mode::ALL.into_iter().filter(offered).map(tab)}</div>
-                <Button icon={Icon::DOWNLOAD} label="Download as CSV" onclick={command.reform(move |()| Command::Download { table })} />
+                <div class="tabs" role="group" aria-label="View">
+                    {for Mode::ALL.into_iter().filter(offered).map(tab)}
+                </div>
+                <Button icon={Icon::DOWNLOAD} label="Download as CSV"
+                    onclick={command.reform(move |()| Command::Download { table })} />
             </header>
             <>{for view.as_ref().map(body)}</>
             if let Some(pace) = card.pace {

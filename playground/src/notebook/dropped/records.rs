@@ -29,6 +29,16 @@ impl Records {
             }
         }
         let texts: Vec<_> = reader.records().collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+        // The reader takes all that follows an open quote as one cell.
+        let runs_on =
+            |last: &&csv::StringRecord| last.iter().next_back().is_some_and(|cell| cell.contains('\n'));
+        if let Some(last) = texts.last().filter(runs_on).filter(|_| !text.trim_end().ends_with('"')) {
+            return Err(format!(
+                "a quote in line {} is never closed",
+                last.position().map_or(0, csv::Position::line)
+            ));
+        }
+        check_size(names.len(), texts.len())?;
         let mut rows = vec![Vec::new(); texts.len()];
         for column in 0..names.len() {
             let cells = || texts.iter().map(|record| &record[column]);
@@ -73,7 +83,8 @@ impl Records {
         let line =
             |row: &Vec<Value>| format!("    [{}],\n", row.iter().map(literal).collect::<Vec<_>>().join(", "));
         format!(
-            "const {variable} = rw.tableFromRows(\n  [\n{}  ].map((r) => ({{ {} }})),\n  {{ schema: {{ {} }}{keyless} }},\n);\n\
+            "const {variable} = rw.tableFromRows(\n  [\n{}  ].map((r) => ({{ {} }})),\n  \
+             {{ schema: {{ {} }}{keyless} }},\n);\n\
              await {variable}.print();",
             self.rows.iter().map(line).collect::<String>(),
             fields.join(", "),
@@ -176,6 +187,7 @@ mod tests {
     #[test]
     fn a_bad_record_is_named_by_its_line() {
         assert!(Records::from_csv("a,b\n1,2\n3\n").is_err_and(|error| error.contains("line: 3")));
+        assert!(Records::from_csv("a,b\n1,\"2\n3,4\n").is_err_and(|error| error.contains("line 2")));
         assert!(Records::from_json_lines("{\"a\":1}\n[2]\n").is_err_and(|error| error.contains("line 2")));
     }
 }
