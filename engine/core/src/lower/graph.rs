@@ -368,6 +368,11 @@ impl<'a> Graph<'a> {
             })
     }
 
+    /// Whether its rows come from a reduce, which is silent unless a group has really changed.
+    pub fn is_reduced(&self, table: &Edge) -> bool {
+        self.keyed_origin(table).is_some_and(|(node, ..)| node.op == Op::Reduce)
+    }
+
     /// Whether no two changes of a pass can cancel.
     pub fn is_consolidated(&self, table: &Edge) -> bool {
         self.facts(table).insert_only

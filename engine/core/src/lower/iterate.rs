@@ -74,7 +74,12 @@ fn close(graph: &mut Graph, call: &Call, scope: i64, limit: Option<u32>) -> Resu
             let start = graph.nodes[parameter.node].ports[0].clone();
             let undone = graph.pass(Op::Sign(Sign::Negate), None, start)?;
             let change = graph.concat(vec![result.clone(), undone])?;
-            let change = consolidate(graph, Some(scope), change)?;
+            // Changes that cancel would go round for ever, unless a reduce swallows them. Either way they must
+            // not arrive before the variable has had its turn.
+            let change = match graph.scope(&result).is_some() && graph.is_reduced(&result) {
+                true => graph.pass(Op::Hold, None, change.fixing(0))?,
+                false => consolidate(graph, Some(scope), change)?,
+            };
             graph.add_in(Some(scope), Spec::new(Op::Feedback(variable), None, vec![change.fixing(0)]))?;
         }
         results.push(result);

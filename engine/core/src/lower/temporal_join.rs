@@ -76,7 +76,7 @@ pub fn window(graph: &mut Graph, call: &Call) -> Result<Pairs> {
             options.finish()?;
             sides
                 .each_ref()
-                .map(|side| Ok((assign(graph, &side.edge, &side.fixed[0], sliding)?, side.edge.width())))
+                .map(|side| Ok((assign(graph, &side.edge, &[], &side.fixed[0], sliding)?, side.edge.width())))
         }
     };
     for (side, start) in sides.iter_mut().zip(starts) {

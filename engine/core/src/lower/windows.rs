@@ -48,15 +48,28 @@ pub fn sliding(kind: &str, options: &Options, timeline: &Timeline) -> Result<Sli
     Ok(Sliding { axis, hop, duration, anchor: origin.unwrap_or(usual), from_anchor: origin.is_some() })
 }
 
-/// The same columns, then each window's start and end.
-pub fn assign(graph: &mut Graph, rows: &Edge, time: &Expr, sliding: Sliding) -> Result<Edge> {
-    let input = graph.prepend(rows, vec![time.clone()])?;
-    let spec = Spec::new(Op::Windows(sliding), None, vec![input.fixing(1)]).carrying(0, 1..rows.width() + 1);
-    graph.add(spec.with(Origin::Own(0), "$start", time.ty().clone()).with(
+/// The same columns, then each window's start and end. `instance` must be columns of `rows`.
+pub fn assign(
+    graph: &mut Graph,
+    rows: &Edge,
+    instance: &[Expr],
+    time: &Expr,
+    sliding: Sliding,
+) -> Result<Edge> {
+    // It is cheaper to send a row to its instance's worker than to send its copies.
+    let keys = if sliding.duration > sliding.hop && graph.optimize { instance } else { &[] };
+    let input = graph.prepend(rows, [keys, std::slice::from_ref(time)].concat())?;
+    let (fixed, width) = (keys.len() + 1, input.width());
+    let spec =
+        Spec::new(Op::Windows(sliding), (!keys.is_empty()).then_some(keys.len()), vec![input.fixing(fixed)]);
+    let spec = spec.carrying(0, 0..keys.len()).carrying(0, fixed..width);
+    let copies = graph.add(spec.with(Origin::Own(0), "$start", time.ty().clone()).with(
         Origin::Own(1),
         "$end",
         time.ty().clone(),
-    ))
+    ))?;
+    let key = |column| keys.iter().position(|key| key.as_column() == Some(column));
+    Ok(copies.pick((0..rows.width() + 2).map(|column| key(column).unwrap_or(keys.len() + column))))
 }
 
 /// The rows that are to be put into windows. The time and any instance are their last columns.
@@ -119,7 +132,7 @@ impl Events<'_> {
 
 fn fixed(graph: &mut Graph, call: &Call, events: &Events, sliding: Sliding) -> Result<Windowed> {
     let behavior = events.timeline.behavior(&call.options, sliding.duration)?;
-    let copies = assign(graph, &events.rows, &events.time, sliding)?;
+    let copies = assign(graph, &events.rows, &events.instance, &events.time, sliding)?;
     let [start, end] = [0, 1].map(|bound| copies.expr(events.rows.width() + bound));
     let rows = window_behavior(graph, &copies, behavior, [events.time.clone(), start.clone(), end.clone()])?;
     // Only a float window's end does not follow exactly from its start.

@@ -67,9 +67,16 @@ impl Axis {
 pub fn timed_rows(batch: Batch, port: usize, cx: &mut Context) -> Batch {
     let node = cx.node();
     let time = node.key_count();
-    // A gate's further fixed columns are only there to be shown in `lateRows`.
-    let batch =
-        without_errors(batch, if matches!(node.op, Op::Gate(_)) { 2 } else { node.ports[port].fixed });
+    let batch = match node.op {
+        // Its further fixed columns are only there to be shown in `lateRows`.
+        Op::Gate(_) => without_errors(batch, 2),
+        // Its keys only choose the worker.
+        Op::Windows(_) if batch.columns[time].has_errors() => {
+            batch.filter(|row| batch.columns[time].is_value(row))
+        }
+        Op::Windows(_) => batch,
+        _ => without_errors(batch, node.ports[port].fixed),
+    };
     let Data::Float(times) = batch.columns[time].data() else { return batch };
     for row in (0..batch.len()).filter(|&row| times[row].is_nan()) {
         let shown = show_row(&cx.node().ports[port].edge, &batch, row, [time]);

@@ -158,6 +158,8 @@ impl Recompute {
             let payloads = self.output.payloads.intern(payload, batch.len());
             changes.extend(changes_of(&keys, payloads, &batch));
         }
+        // The old output and the new are each in order already, which a stable sort makes use of.
+        rillway_data::sort::stable(&mut changes, |a, b| a.0.cmp(&b.0));
         net(&mut changes, |&row| self.output.payloads.discard(row as u32));
         self.output.grow(self.keys.capacity());
         let mut rows = Rows::default();

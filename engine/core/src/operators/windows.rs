@@ -1,6 +1,6 @@
 //! Copies each row into the tumbling or sliding windows `[start, end)` that hold its time. It stores nothing.
 //!
-//! Input: the time, then the payload. Own columns: the start and the end.
+//! Input: any keys, which only choose the worker, the time, then the payload. Own columns: the start and the end.
 
 use rillway_data::{BATCH_ROWS, Batch, Column};
 
@@ -82,14 +82,14 @@ impl Windows {
 
 impl Operator for Windows {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
-        let batch = timed_rows(batch, port, cx);
-        for (row, &time) in Axis::points(&batch.columns[0]).iter().enumerate() {
+        let (batch, at) = (timed_rows(batch, port, cx), cx.node().key_count());
+        for (row, &time) in Axis::points(&batch.columns[at]).iter().enumerate() {
             let copy = |start, end| {
                 self.rows.push(row as u32);
                 self.bounds.push([start, end]);
             };
             if self.sliding.visit(time, copy).is_none() {
-                let shown = show_row(&cx.node().ports[0].edge, &batch, row, [0]);
+                let shown = show_row(&cx.node().ports[0].edge, &batch, row, [at]);
                 cx.fail_row("the time is too large for its windows".into(), shown, batch.diffs[row]);
             }
             if self.rows.len() >= BATCH_ROWS {

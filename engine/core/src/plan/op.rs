@@ -26,7 +26,7 @@ pub enum Op {
     Concat,
     Flatten,
     Windows(Sliding),
-    /// Passes an epoch on only when it is complete, which cuts a long chain of calls.
+    /// Passes an epoch on only when it is complete, which also cuts a long chain of calls.
     Hold,
     /// With `whole_epoch`, also across the half step of marked forgetting.
     Consolidate {

@@ -73,6 +73,9 @@ impl Runner {
             self.shared.mark(end);
         }
         let planned = &self.shared.plan.nodes[node];
+        if planned.facts.once {
+            self.always.retain(|&other| other != node);
+        }
         if planned.facts.once
             && (planned.op.is_function_of_state() || matches!(planned.op, Op::Join(_) | Op::Upsert(_)))
         {
