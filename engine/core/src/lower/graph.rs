@@ -7,7 +7,6 @@ use rillway_data::connector::{Connectors, Input, Output};
 use rillway_data::{Result, Type, Value, bail};
 use rillway_expr::Expr;
 
-use crate::operators::Join;
 use crate::plan::{Edge, Facts, Function, Node, Op, Origin, Port, Slot};
 
 /// An expression with the name of the column that it makes.
@@ -38,15 +37,7 @@ pub struct Spec {
     op: Op,
     keys: Option<usize>,
     ports: Vec<Port>,
-    outputs: Vec<(Origin, Arc<str>, Type)>,
-}
-
-/// One side of a binary operator: a table, its keys, and what else the operator reads.
-#[derive(Clone)]
-pub struct Side {
-    pub edge: Edge,
-    pub keys: Vec<Expr>,
-    pub fixed: Vec<Expr>,
+    pub outputs: Vec<(Origin, Arc<str>, Type)>,
 }
 
 impl Spec {
@@ -82,21 +73,6 @@ impl Spec {
             Op::Filter(condition) => !condition.can_fail(),
             _ => !self.outputs.iter().any(fails),
         }
-    }
-}
-
-impl Side {
-    pub fn new(edge: &Edge, keys: Vec<Expr>) -> Side {
-        Side { edge: edge.clone(), keys, fixed: Vec::new() }
-    }
-
-    pub fn by_id(table: &Edge) -> Side {
-        Side::new(table, vec![table.expr(0)])
-    }
-
-    pub fn and(mut self, fixed: Expr) -> Side {
-        self.fixed.push(fixed);
-        self
     }
 }
 
@@ -287,98 +263,5 @@ impl<'a> Graph<'a> {
     /// The distinct rows of an edge.
     pub fn distinct(&mut self, edge: Edge) -> Result<Edge> {
         self.add(Spec::keyed(Op::Reduce, edge.width(), edge.fixing_all()))
-    }
-
-    /// A binary operator. The result has the left columns, the right columns, and the keys. A side is optional
-    /// if the other is padded. A hash join also tells, before the keys, whether each side is there.
-    pub fn pair(&mut self, op: Op, sides: [Side; 2], pads: [bool; 2]) -> Result<Edge> {
-        let keys = sides[0].keys.len();
-        let mut ports = Vec::new();
-        for Side { edge, keys, fixed } in &sides {
-            let leading = [keys.clone(), fixed.clone()].concat();
-            ports.push(self.prepend(edge, leading)?.fixing(keys.len() + fixed.len()));
-        }
-        let has_flags = matches!(op, Op::Join(_));
-        let mut spec = Spec::new(op, Some(keys), ports).carrying(0, 0..keys);
-        let mut slots = Vec::new();
-        for (role, side) in sides.iter().enumerate() {
-            let (fixed, is_optional) = (keys + side.fixed.len(), pads[1 - role]);
-            for (column, Slot { name, ty, .. }) in side.edge.columns.iter().enumerate() {
-                // A key need not be stored a second time.
-                let key =
-                    side.keys.iter().position(|key| key.as_column() == Some(column)).filter(|_| !is_optional);
-                let ty = ty.clone().optional_if(is_optional);
-                slots.push(Slot {
-                    index: key.unwrap_or(spec.outputs.len()),
-                    name: name.clone(),
-                    ty: ty.clone(),
-                });
-                if key.is_none() {
-                    spec = spec.with(Origin::Carried { role, column: fixed + column }, name, ty);
-                }
-            }
-        }
-        let flags = spec.outputs.len()..spec.outputs.len() + if has_flags { 2 } else { 0 };
-        for role in 0..flags.len() {
-            spec = spec.with(Origin::Own(role), "$present", Type::Bool);
-        }
-        let all = self.add(spec)?;
-        slots.extend(all.pick(flags.chain(0..keys)).columns);
-        Ok(Edge { node: all.node, columns: slots })
-    }
-
-    pub fn join(&mut self, sides: [Side; 2], pads: [bool; 2]) -> Result<Edge> {
-        self.pair(Op::Join(Join { pads, as_of_now: false }), sides, pads)
-    }
-
-    /// Follows columns up through maps and filters to a node that gives one row per key, and returns that node
-    /// with the outputs that the columns determine, and whether the columns are made of those alone.
-    fn keyed_origin(&self, edge: &Edge) -> Option<(&Node, Vec<usize>, bool)> {
-        let mut is_whole = true;
-        let (mut node, mut outputs) =
-            (&self.nodes[edge.node], edge.columns.iter().map(|s| s.index).collect::<Vec<_>>());
-        while matches!(node.op, Op::Map | Op::Filter(_)) {
-            let input = &node.ports[0].edge;
-            let sources = |&output: &usize| match &node.outputs[output] {
-                Origin::Computed { expr, .. } => {
-                    let args = expr.as_pointer().unwrap_or_default();
-                    let columns: Vec<usize> = args.iter().filter_map(Expr::as_column).collect();
-                    is_whole &= expr.as_pointer().is_some() && columns.len() == args.len();
-                    columns
-                }
-                carried => vec![carried.column()],
-            };
-            outputs = outputs.iter().flat_map(sources).map(|column| input.columns[column].index).collect();
-            node = &self.nodes[input.node];
-        }
-        (self.optimize && matches!(node.op, Op::Reduce | Op::Upsert(_))).then_some((node, outputs, is_whole))
-    }
-
-    /// Whether no two rows can agree in all these columns.
-    pub fn is_unique(&self, columns: &Edge) -> bool {
-        self.keyed_origin(columns)
-            .is_some_and(|(node, known, _)| (0..node.key_count()).all(|key| known.contains(&key)))
-    }
-
-    /// Whether these columns are made of a key and nothing else, so that they are unique and never an error.
-    pub fn is_key(&self, columns: &Edge) -> bool {
-        self.is_unique(columns)
-            && self.keyed_origin(columns).is_some_and(|(node, known, is_whole)| {
-                is_whole && known.iter().all(|&at| at < node.key_count())
-            })
-    }
-
-    /// Whether its rows come from a reduce, which is silent unless a group has really changed.
-    pub fn is_reduced(&self, table: &Edge) -> bool {
-        self.keyed_origin(table).is_some_and(|(node, ..)| node.op == Op::Reduce)
-    }
-
-    /// Whether no two changes of a pass can cancel.
-    pub fn is_consolidated(&self, table: &Edge) -> bool {
-        self.facts(table).insert_only
-            || self.keyed_origin(table).is_some_and(|(node, known, _)| {
-                (0..node.outputs.len())
-                    .all(|output| known.contains(&output) || &*node.names[output] == "$position")
-            })
     }
 }

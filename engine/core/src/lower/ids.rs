@@ -4,7 +4,8 @@ use rillway_data::{Result, Type, bail};
 use rillway_expr::Expr;
 
 use super::calls::{Call, distinct_names, position};
-use super::graph::{Graph, Named, Side, flag, int, op, pointer_from, unchanged};
+use super::graph::{Graph, Named, flag, int, op, pointer_from, unchanged};
+use super::pair::Side;
 use super::scope::Scope;
 use crate::plan::{Edge, Op};
 

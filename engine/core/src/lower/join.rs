@@ -4,7 +4,8 @@ use rillway_data::{Result, Value, bail};
 use rillway_expr::Expr;
 
 use super::calls::{Call, field, list};
-use super::graph::{Graph, Side, Spec, pointer_from};
+use super::graph::{Graph, Spec, pointer_from};
+use super::pair::Side;
 use super::ids::check_unique;
 use super::scope::{Scope, walk};
 use super::streams::remove_retractions;

@@ -4,7 +4,8 @@ use rillway_data::{Result, Type, bail};
 use rillway_expr::Expr;
 
 use super::calls::{Call, distinct_names};
-use super::graph::{Graph, Side, Spec, null, op, unchanged};
+use super::graph::{Graph, Spec, null, op, unchanged};
+use super::pair::Side;
 use super::scope::Scope;
 use super::select::data_column;
 use super::temporal_join::{looking, nearest};

@@ -5,7 +5,8 @@ use rillway_expr::Expr;
 
 use super::calls::Call;
 use super::gates::{gate, keep_results};
-use super::graph::{Graph, Side, Spec, op, pointer_from};
+use super::graph::{Graph, Spec, op, pointer_from};
+use super::pair::Side;
 use super::order::neighbours;
 use super::reduce::aggregate;
 use super::reducers::Typed;

@@ -5,7 +5,8 @@ use rillway_expr::Expr;
 
 use super::calls::Call;
 use super::gates::{keep_results, side_behavior};
-use super::graph::{Graph, Side, int, pointer_from};
+use super::graph::{Graph, int, pointer_from};
+use super::pair::Side;
 use super::join::{Pairs, pads, sides};
 use super::sessions;
 use super::timeline::{Behavior, Timeline};

@@ -5,7 +5,8 @@ use rillway_expr::Expr;
 
 use super::calls::{Call, field, text};
 use super::gates::{keep_results, window_behavior};
-use super::graph::{Graph, Named, Side, Spec, null, op, pointer_from, unchanged};
+use super::graph::{Graph, Named, Spec, null, op, pointer_from, unchanged};
+use super::pair::Side;
 use super::reduce::Reducers;
 use super::scope::Scope;
 use super::sessions;

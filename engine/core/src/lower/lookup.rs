@@ -1,0 +1,79 @@
+//! `ix` and `ixRef` in expressions.
+
+use rillway_data::{Options, Result, Type, Value, bail};
+use rillway_expr::Expr;
+
+use super::calls::{field, list};
+use super::graph::{Named, null, op};
+use super::pair::Side;
+use super::scope::Scope;
+use crate::plan::Slot;
+
+impl<'s> Scope<'s, '_> {
+    /// The columns of another table's row: a left join on its id.
+    pub(super) fn lookup(&mut self, lookup: &'s Value) -> Result<Vec<Named>> {
+        if let Some((_, columns)) = self.lookups.iter().find(|(known, _)| *known == lookup) {
+            return Ok(columns.clone());
+        }
+        let options = Options::new(field(lookup, "options"))?;
+        let (optional, misses) =
+            (options.flag("optional")? == Some(true), options.flag("allowMisses")? == Some(true));
+        options.finish()?;
+        let Some(other) = field(lookup, "table").as_int().and_then(|input| self.tables.get(input as usize))
+        else {
+            bail!("a lookup's table is missing")
+        };
+        let (pointer, shown) = match lookup.get("pointer") {
+            Some(pointer) => (self.expr(pointer)?, None),
+            None => {
+                let values = self.exprs(list(field(lookup, "values"))?)?;
+                let options = Value::object([("optional", optional.into())]);
+                (Expr::call("pointerFrom", values.clone(), &options)?, Some(values))
+            }
+        };
+        if *pointer.ty().required() != Type::Pointer {
+            bail!(
+                "ix takes a pointer, and {} is {}; ixRef looks a row up by its key",
+                self.show(&pointer),
+                pointer.ty()
+            );
+        } else if pointer.ty().is_optional() && !optional {
+            bail!("the pointer {} may be null; pass {{ optional: true }} to ix", self.show(&pointer));
+        }
+        let is_shareable = self.is_unconditional() || !pointer.can_fail();
+        let left = self.graph.append(&self.edge, vec![self.guarded(pointer.clone())?])?;
+        let at = left.width() - 1;
+        // A row whose pointer is an error stays, with errors for cells.
+        let key = op("fillError", [left.expr(at), null(&Type::Pointer)])?;
+        self.edge = self.graph.join([Side::new(&left, vec![key]), Side::by_id(other)], [true, false])?;
+        let found = self.edge.expr(left.width() + other.width() + 1);
+        let is_optional = misses || pointer.ty().is_optional();
+        let cell = |(column, slot): (usize, &Slot)| {
+            let missing = match &shown {
+                _ if misses => null(&slot.ty),
+                Some(values) => {
+                    let holes = vec!["{}"; values.len()].join(", ");
+                    Expr::fail(
+                        &format!("ixRef found no row with the key [{holes}]"),
+                        values.clone(),
+                        slot.ty.clone(),
+                    )
+                }
+                None => {
+                    Expr::fail("ix found no row with the id {}", vec![self.edge.expr(at)], slot.ty.clone())
+                }
+            };
+            let missing = op("ifElse", [op("isNull", [self.edge.expr(at)])?, null(&slot.ty), missing])?;
+            let cell = op("ifElse", [found.clone(), self.edge.expr(left.width() + column), missing])?;
+            Ok((
+                slot.name.clone(),
+                if is_optional || slot.ty.is_optional() { cell } else { cell.assume_present() },
+            ))
+        };
+        let columns = other.columns.iter().enumerate().map(cell).collect::<Result<Vec<_>>>()?;
+        if is_shareable {
+            self.lookups.push((lookup, columns.clone()));
+        }
+        Ok(columns)
+    }
+}
