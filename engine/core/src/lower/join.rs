@@ -5,8 +5,8 @@ use rillway_expr::Expr;
 
 use super::calls::{Call, field, list};
 use super::graph::{Graph, Spec, pointer_from};
-use super::pair::Side;
 use super::ids::check_unique;
+use super::pair::Side;
 use super::scope::{Scope, walk};
 use super::streams::remove_retractions;
 use super::temporal_join;

@@ -68,8 +68,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             rows: [None, None],
             known: Vec::new(),
             group: None,
-            /// The rows that have been looked up.
-    pub lookups: Vec::new(),
+            lookups: Vec::new(),
             present: Vec::new(),
             conditions: Vec::new(),
             is_quiet: false,
