@@ -46,6 +46,8 @@ impl<'s> Scope<'s, '_> {
         // A row whose pointer is an error stays, with errors for cells.
         let key = op("fillError", [left.expr(at), null(&Type::Pointer)])?;
         self.edge = self.graph.join([Side::new(&left, vec![key]), Side::by_id(other)], [true, false])?;
+        // In a message, the other table's cells would pass for those of the row itself.
+        self.edge.columns[left.width()..].iter_mut().for_each(|slot| slot.name = "$found".into());
         let found = self.edge.expr(left.width() + other.width() + 1);
         let is_optional = misses || pointer.ty().is_optional();
         let cell = |(column, slot): (usize, &Slot)| {
