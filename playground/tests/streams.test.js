@@ -63,7 +63,8 @@ test("rows are added, changed and deleted, and the edits outlast a change of the
   await reader.write(1, TOTALS.replace("gt(0)", "gt(4)"));
   await becomes(totals.rows, ["north 50"]);
   await reader.button("Start over").click();
-  await becomes(totals.rows, ["north 6"]);
+  await becomes(reader.readout, /Epoch 4 of 4.*waiting/);
+  await becomes(totals.rows, ["north 5"]);
 });
 
 test("a grid of 50,000 rows holds only those in sight", async (reader) => {
