@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::tools::{self, WASM_TARGET, cargo, command, run};
@@ -38,7 +39,13 @@ pub fn rebuild_page() -> Result<()> {
 
 pub fn serve() -> Result<()> {
     let site = build()?;
-    run(command("npx").args(["esbuild", "--serve=127.0.0.1"]).arg(format!("--servedir={}", site.display())))
+    let mut esbuild = command("npx");
+    esbuild.args(["esbuild", "--serve=127.0.0.1:0"]).arg(format!("--servedir={}", site.display()));
+    let mut server = esbuild.stdin(Stdio::piped()).spawn().context("cannot start npx")?;
+    // It serves until its input ends, which is when this program does.
+    let _input = server.stdin.take();
+    ensure!(server.wait()?.success(), "the server has failed");
+    Ok(())
 }
 
 /// Runs `tests/bench.js` of the playground.
