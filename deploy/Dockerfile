@@ -2,7 +2,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --locked --release --package rillway --features connectors --target-dir /build
+RUN cargo build --locked --release --package rillway --target-dir /build
 
 FROM debian:bookworm-slim
 RUN apt-get update \
