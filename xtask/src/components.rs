@@ -52,6 +52,9 @@ pub fn copy_jco() -> Result<()> {
     // The import is for loading those modules, which the package does itself, and it would break bundlers.
     let script = fs::read_to_string(from.join(format!("{STEM}-instantiation.js")))?;
     ensure!(script.contains(NODE_ONLY), "jco has changed: see whether it still needs this treatment");
-    let note = "// From @bytecodealliance/jco-transpile (see LICENSE), with its import from Node removed.";
-    Ok(fs::write(to.join("index.js"), format!("{note}\n{}", script.replace(NODE_ONLY, "undefined")))?)
+    // Bundlers also warn about its directive.
+    let script = script.replace(NODE_ONLY, "undefined").replacen("\"use components\";", "", 1);
+    let note =
+        "// From @bytecodealliance/jco-transpile (see LICENSE), less a directive and an import from Node.";
+    Ok(fs::write(to.join("index.js"), format!("{note}\n{script}"))?)
 }

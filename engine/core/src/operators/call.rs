@@ -49,6 +49,11 @@ pub struct Caller {
     following: Vec<Job>,
 }
 
+/// Whether a guard and arguments leave no row a shortcut.
+fn is_plain(columns: &[Arc<Column>]) -> bool {
+    columns.iter().all(|column| column.marks().is_empty()) && !columns[0].as_bools().contains(&false)
+}
+
 impl Caller {
     pub fn new(call: Call, blueprint: &Blueprint) -> Caller {
         let (port, function) = (&blueprint.node.ports[0], &blueprint.plan.functions[call.function]);
@@ -78,6 +83,8 @@ impl Caller {
         let mut job = Job { called: Vec::new(), outcomes: Vec::new(), batch };
         if self.call.remembers {
             self.recall(&mut job, cx);
+        } else if is_plain(&job.batch.columns[..=self.arguments]) {
+            job.called = (0..job.batch.len() as u32).collect();
         } else {
             job.called = Batch::rows_where(job.batch.len(), |row| self.shortcut(&job.batch, row).is_none());
         }

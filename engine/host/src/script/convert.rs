@@ -113,7 +113,7 @@ fn cells(column: &Array) -> Result<Cells> {
     if cells.iter().all(Js::is_string) {
         let mut texts = Texts::default();
         for text in cells.iter().filter_map(Js::as_string) {
-            texts.push(&text.to_string_lossy()?);
+            texts.push(text.clone().to_cstring()?.validate()?.as_str());
         }
         return Ok(Cells::Texts(texts));
     }

@@ -99,8 +99,12 @@ export function answerCall(fn, { target, detail: { call, returns, rows, batched,
           : arity === 2
             ? fn(first[row], second[row])
             : fn(...cellsAt(columns, row));
-      if (typeof result === "number") results[row] = result;
-      else keep(row, result);
+      if (
+        typeof result === "number" ||
+        (typeof result === "string" ? result.isWellFormed() : typeof result === "boolean")
+      ) {
+        results[row] = result;
+      } else keep(row, result);
     } catch (error) {
       fail(row, error);
     }
