@@ -31,20 +31,25 @@ pub fn build(release: bool) -> Result<()> {
     tools::wasm_target()?;
     tools::npm_install()?;
     crate::components::copy_jco()?;
-    let (profile, folder) = if release { ("wasm", "wasm") } else { ("dev", "debug") };
-    run(cargo().args(["build", "--package", "rillway-wasm", "--target", WASM_TARGET, "--profile", profile]))?;
-    let built = tools::target_dir().join(WASM_TARGET).join(folder);
-
-    let (glue, module) = bind(&built.join("node.wasm"), true, &[])?;
+    // Node's module is built for speed, and the browser's for size.
+    let [fast, small] = if release { ["release", "wasm"] } else { ["dev"; 2] };
+    let (glue, module) = bind(&compile("node", fast)?, true, &[])?;
     write("node.js", glue.as_bytes())?;
     write("node.wasm", &module)?;
-    let (glue, module) = bind(&built.join("browser.wasm"), false, NATIVE_ONLY)?;
+    let (glue, module) = bind(&compile("browser", small)?, false, NATIVE_ONLY)?;
     // A module that is part of the script needs no `await` and no help from a bundler.
     let base64 = STANDARD.encode(shrink::compress(&module, release)?);
     write("browser.js", format!("{glue}export const base64 = {base64:?};\n").as_bytes())?;
     write("zones.json", zones().as_bytes())?;
     IS_BUILT.store(true, Ordering::Relaxed);
     Ok(())
+}
+
+fn compile(module: &str, profile: &str) -> Result<PathBuf> {
+    let choice = ["--bin", module, "--target", WASM_TARGET, "--profile", profile];
+    run(cargo().args(["build", "--package", "rillway-wasm"]).args(choice))?;
+    let folder = if profile == "dev" { "debug" } else { profile };
+    Ok(tools::target_dir().join(WASM_TARGET).join(folder).join(module).with_extension("wasm"))
 }
 
 /// The module, and JavaScript that exports `instantiate`.

@@ -161,8 +161,10 @@ impl HashJoin {
             self.sides[side].queued_rows = 0;
             self.sides[side].take_queued()
         });
+        // With the smaller side first, the larger one's rows are read in order and not from its store.
         let stored = || {
-            (0..2)
+            [smaller, 1 - smaller]
+                .into_iter()
                 .filter(|&side| is_stored[side])
                 .flat_map(|side| queued[side].iter().map(move |b| (side, b)))
         };

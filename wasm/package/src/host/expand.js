@@ -137,11 +137,20 @@ export function expand(compressed) {
   const [start, end, locals, offsets] = [0, 4, 8, 12].map((at) => tail.getUint32(at, true));
   const next = parted.subarray(-16 - 5 * 256);
   const module = parted.slice(0, -next.length);
-  const cursors = Int32Array.of(start, locals, offsets);
-  for (let at = start, state = 0; at < end; at++) {
-    module[at] = parted[cursors[state < 3 ? state : 0]++];
-    state = next[(state << 8) | module[at]];
-  }
-  module.set(parted.subarray(cursors[0], locals), end);
+  const rest = merge(module.subarray(start, end), parted, next, start, locals, offsets);
+  module.set(parted.subarray(rest, locals), end);
   return module;
+}
+
+/**
+ * Fills `code` from three places in `parted`, and returns how far the first has come.
+ * @type {(code: Uint8Array, parted: Uint8Array, next: Uint8Array, rest: number, local: number, offset: number) => number}
+ */
+function merge(code, parted, next, rest, local, offset) {
+  for (let at = 0, state = 0; at < code.length; at++) {
+    const byte = parted[state === 1 ? local++ : state === 2 ? offset++ : rest++];
+    code[at] = byte;
+    state = next[(state << 8) | byte];
+  }
+  return rest;
 }
