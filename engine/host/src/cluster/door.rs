@@ -8,8 +8,8 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rillway_data::{Error, Result, Wire, bail};
 use aws_lc_rs::hmac;
+use rillway_data::{Error, Result, Wire, bail};
 
 use super::members::{RETRY, SECRET, random};
 use crate::threads::{lock, spawn};

@@ -8,8 +8,8 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
-use rillway_data::{Error, Result, bail};
 use aws_lc_rs::rand::{SystemRandom, generate};
+use rillway_data::{Error, Result, bail};
 
 pub const MAX_PROCESSES: u16 = 64;
 /// How long processes wait for each other at the start.
