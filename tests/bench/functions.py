@@ -51,7 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--rillway", type=Path, required=True)
-    parser.add_argument("--rows", type=int, default=10_000_000, help="Pathway gets a tenth of them")
+    parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--repeat", type=int, default=5, help="report the best of this many runs")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
@@ -66,7 +66,8 @@ def main() -> None:
 
     print(f"{'ns added to a row':<20}{'Rillway':>9}{'Pathway':>9}")
     for name in ("component int", "component string", "component heavy", "inline int", "inline string"):
-        base, few = "none string" if "string" in name else "none int", args.rows // 10
+        base = "none string" if "string" in name else "none int"
+        few = args.rows // 10 if "heavy" in name else args.rows
         added = (ours(name, args.rows)[0] - ours(base, args.rows)[0]) / args.rows
         added_by_peer = (peer_seconds(name, few) - peer(base, few)[0]) / few
         print(f"{name:<20}{added * 1e9:9.1f}{added_by_peer * 1e9:9.0f}", flush=True)

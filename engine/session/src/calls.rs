@@ -32,7 +32,8 @@ pub fn start(functions: &mut Functions, now: Millis, events: &mut Vec<Event>) {
 /// Takes a `results` request.
 pub fn finish(functions: &mut Functions, mut request: Request, now: Millis) -> Result<()> {
     let call = request.detail.get("call").and_then(Value::as_int);
-    let (Some(call), Some(returns), Some(cells)) = (call, request.detail.get("returns"), request.columns.pop())
+    let (Some(call), Some(returns), Some(cells)) =
+        (call, request.detail.get("returns"), request.columns.pop())
     else {
         bail!("the results of a function are incomplete");
     };

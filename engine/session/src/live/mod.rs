@@ -62,7 +62,8 @@ impl Live {
         let (mut events, target) = (Vec::new(), request.target);
         match &*request.kind {
             "input" => {
-                self.inputs.insert(target, LiveInput::new(&request.detail, self.inputs.len(), self.seed)?.into());
+                self.inputs
+                    .insert(target, LiveInput::new(&request.detail, self.inputs.len(), self.seed)?.into());
             }
             "put" | "delete" => {
                 let Some(input) = self.inputs.get(&target) else { bail!("there is no such input") };

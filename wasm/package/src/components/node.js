@@ -1,13 +1,14 @@
 // What components need of Node.
 
 import { readFile } from "node:fs/promises";
+import { versions } from "node:process";
 import { setFlagsFromString } from "node:v8";
 import { Script, createContext } from "node:vm";
 
 import { loader } from "./index.js";
 
 // Components made from Python need this part of Wasm, which later versions have by default.
-if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-extended-const");
+if (versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-extended-const");
 
 const context = createContext({});
 const script = new Script("run()");
