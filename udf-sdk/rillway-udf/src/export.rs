@@ -15,7 +15,7 @@ pub struct Export {
 
 inventory::collect!(Export);
 
-static EXPORTS: LazyLock<Vec<&Export>> = LazyLock::new(|| {
+pub static EXPORTS: LazyLock<Vec<&Export>> = LazyLock::new(|| {
     std::panic::set_hook(Box::new(|panic| host::panicked(&panic.to_string().replacen(":\n", ": ", 1))));
     inventory::iter::<Export>().collect()
 });
