@@ -24,7 +24,7 @@ export default [
     globals["shared-node-browser"],
   ),
   globalsIn(["wasm/package/src/browser.js"], globals.worker),
-  globalsIn(["wasm/package/src/node.js"], globals.node),
+  globalsIn(["wasm/package/src/**/node.js"], globals.node),
   globalsIn(["tests/**", "udf-sdk/**", "engine/*/tests/**", "examples/**"], globals.node),
   globalsIn(
     ["tests/web/**", "tests/bench/web/**", "examples/*/**", "playground/**"],

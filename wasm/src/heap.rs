@@ -1,5 +1,5 @@
-//! The standard allocator, with two changes that together halve the time of a bulk load and take a fifth off
-//! that of a one-row transaction.
+//! The standard allocator, with two changes. Unchanged, it took a quarter of the engine's time in a profile of
+//! a bulk join, apart from the collections that it caused.
 //!
 //! Small blocks come from a free list for each size, because an epoch makes and frees a hundred of them. And
 //! memory grows by a share of its size, not by a page, because each growth sets JavaScript's collector to work.

@@ -42,7 +42,10 @@ impl Event {
 
 /// The builder's number for something.
 pub(crate) fn number(value: &Value) -> Result<usize> {
-    value.as_int().and_then(|n| n.try_into().ok()).ok_or_else(|| format!("expected a count, got {value}").into())
+    value
+        .as_int()
+        .and_then(|n| n.try_into().ok())
+        .ok_or_else(|| format!("expected a count, got {value}").into())
 }
 
 /// The items of a list in a request's detail.

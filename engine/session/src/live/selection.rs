@@ -33,6 +33,10 @@ pub struct Selection {
     pub limit: Option<usize>,
 }
 
+fn entries(value: &Value) -> Option<&[(Arc<str>, Value)]> {
+    if let Value::Object(entries) = value { Some(entries) } else { None }
+}
+
 impl Selection {
     pub fn parse(options: &Value, fields: &[Field]) -> Result<Selection> {
         let options = Options::new(options)?;
@@ -42,10 +46,7 @@ impl Selection {
             names().position(|other| other == name).ok_or_else(unknown)
         };
         let (mut columns, mut values) = (Vec::new(), Vec::new());
-        let entries = |value| if let &Value::Object(ref entries) = value { Some(entries) } else { None };
-        for (name, plain) in
-            options.read("where", "an object of values", entries)?.into_iter().flat_map(|e| e.iter())
-        {
+        for (name, plain) in options.read("where", "an object of values", entries)?.unwrap_or_default() {
             let at = column(name)?;
             let value =
                 fields[at].ty.admit(plain).map_err(|error| error.within(format!("where {name:?}")))?;
