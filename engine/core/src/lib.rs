@@ -11,4 +11,6 @@ pub mod state;
 pub use lower::check;
 pub use plan::{Connections, Function, Plan, Settings};
 pub use rillway_expr::Fault;
-pub use run::{CallAnswer, CallRequest, Keeper, Mesh, Message, Need, Piece, Runner, SaveCost, Snapshot, Step, Ticket};
+pub use run::{
+    CallAnswer, CallRequest, Keeper, Mesh, Message, Need, Piece, Runner, SaveCost, Snapshot, Step, Ticket,
+};

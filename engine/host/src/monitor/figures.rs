@@ -30,7 +30,8 @@ impl Figures {
                 let text = |name| operator.get(name).and_then(Value::as_str).unwrap_or_default();
                 match text("kind") {
                     "read" => {
-                        *figures.read.entry(text("connector").into()).or_default() += number(operator, "rowsOut")
+                        *figures.read.entry(text("connector").into()).or_default() +=
+                            number(operator, "rowsOut")
                     }
                     "write" => {
                         *figures.written.entry(text("connector").into()).or_default() +=
