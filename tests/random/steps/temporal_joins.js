@@ -103,8 +103,10 @@ export const asofJoin = {
   build: (a, b, p) => a.asofJoin(b, { ...optionsOf(p), direction: p.direction }).select(pair),
   stream(a, b, { on, how, direction, behavior }) {
     const sides = [a, b].map((side) => throughBehavior(side, behavior));
+    // Only the join's own cutoff spares a row, not a `forget` further up.
+    const spared = (side) => (behavior?.cutoff !== undefined && behavior.keepResults ? sparingNewest(side, on) : side);
     const answers = (asker, isStrict) =>
-      recompute([sides[asker], sparingNewest(sides[1 - asker], on)], (asking, others) =>
+      recompute([sides[asker], spared(sides[1 - asker])], (asking, others) =>
         asking.map((row) => {
           const match = closest(
             others.filter((other) => other[on] === row[on] && !(isStrict && other.t === row.t)),
