@@ -21,6 +21,8 @@ async function checkAgrees(reader) {
 const TRIES = {
   async concepts(reader) {
     await becomes(reader.readout, /late row/);
+    // From the thirteenth order on, latte leads for good.
+    await becomes(reader.table("leader").lines, /^\d+ − tea,\d+ \+ latte/);
     await reader.table("menu").change("tea", { price: 50 });
     await becomes(reader.table("leader").lines, /^\d+ − latte,\d+ \+ tea/);
     await checkAgrees(reader);
