@@ -6,8 +6,7 @@ use rillway_expr::Expr;
 
 use super::calls::{Call, pairs};
 use super::graph::{Graph, Spec, pointer_from, unchanged};
-use crate::operators::{Replace, TopK};
-use crate::plan::{Edge, Facts, Log, Op, Origin};
+use crate::plan::{Edge, Facts, Log, Op, Origin, Replace, TopK};
 
 fn declared(call: &Call) -> Result<Declared> {
     let field = |(name, ty): (&str, _)| {

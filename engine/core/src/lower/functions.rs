@@ -6,8 +6,7 @@ use rillway_expr::Expr;
 use super::calls::{field, list};
 use super::graph::{Graph, Spec};
 use super::scope::Scope;
-use crate::operators::Call;
-use crate::plan::{Function, Op, Origin};
+use crate::plan::{Call, Function, Op, Origin};
 
 impl Graph<'_> {
     /// The number by which operators know a function of the script.

@@ -7,8 +7,7 @@ use super::calls::Call;
 use super::graph::{Graph, op};
 use super::scope::Scope;
 use super::timeline::{Behavior, Timeline};
-use crate::operators::Gate;
-use crate::plan::{Edge, Op};
+use crate::plan::{Edge, Gate, Op};
 
 /// The same columns, after a gate.
 pub fn gate(graph: &mut Graph, rows: &Edge, gate: Gate, time: &Expr, limit: Expr) -> Result<Edge> {

@@ -5,8 +5,7 @@ use rillway_data::{Result, bail};
 use super::calls::Call;
 use super::graph::{Graph, Spec};
 use super::ids::aligned;
-use crate::operators::Sign;
-use crate::plan::{Edge, Facts, Op};
+use crate::plan::{Edge, Facts, Op, Sign};
 
 pub fn parameter(graph: &mut Graph, call: &Call) -> Result<Edge> {
     let start = call.table(0)?;

@@ -10,8 +10,7 @@ use super::pair::Side;
 use super::scope::{Scope, walk};
 use super::streams::remove_retractions;
 use super::temporal_join;
-use crate::operators::Join;
-use crate::plan::{Edge, Op};
+use crate::plan::{Edge, Join, Op};
 
 /// The matches of a join: the left columns, from `right` on the right ones, and an id for each pair.
 pub struct Pairs {

@@ -25,10 +25,9 @@ mod timeline;
 mod windows;
 
 use rillway_data::connector::Connectors;
-use rillway_data::{Result, Type, Value, bail};
+use rillway_data::{Options, Result, Type, Value, bail};
 
-use crate::operators::Gate;
-use crate::plan::{Edge, Log, Op, Origin, Settings};
+use crate::plan::{Edge, Gate, Log, Lowered, Op, Origin, Plan, Settings};
 use calls::{Call, list, pairs};
 use graph::{Graph, Spec};
 
@@ -56,11 +55,18 @@ fn stand_in(graph: &mut Graph, shape: &Value) -> Result<Edge> {
     graph.add_in(shape.get("loop").and_then(Value::as_int), spec)
 }
 
-pub(crate) fn program<'a>(
-    program: &Value,
-    connectors: &'a dyn Connectors,
-    settings: Settings,
-) -> Result<Graph<'a>> {
+impl Plan {
+    /// Lowers a program in the builder's protocol. Of its run options, only `onError` is read here.
+    pub fn build(program: &Value, connectors: &dyn Connectors, settings: Settings) -> Result<Plan> {
+        let options = Options::new(program.get("options").unwrap_or(&Value::Null))?;
+        let stops_on_error =
+            options.choice("onError", &[("stop", true), ("continue", false)])?.unwrap_or(true);
+        let Graph { nodes, inputs, outputs, functions, .. } = lower_all(program, connectors, settings)?;
+        Ok(Plan::optimize(Lowered { nodes, inputs, outputs, functions, stops_on_error }, settings))
+    }
+}
+
+fn lower_all<'a>(program: &Value, connectors: &'a dyn Connectors, settings: Settings) -> Result<Graph<'a>> {
     let mut graph = Graph::new(connectors, settings.optimize);
     graph.durable = settings.durable;
     let part = |name| list(program.get(name).unwrap_or(&Value::Null));

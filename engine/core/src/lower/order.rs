@@ -10,8 +10,7 @@ use super::scope::Scope;
 use super::select::data_column;
 use super::temporal_join::{looking, nearest};
 use super::timeline::Timeline;
-use crate::operators::{Direction, TopK};
-use crate::plan::{Edge, Op, Origin};
+use crate::plan::{Direction, Edge, Op, Origin, TopK};
 
 /// An operator over rows that are ranked within instances, with their columns as its first outputs after the keys.
 fn ranked(

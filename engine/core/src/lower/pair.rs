@@ -4,8 +4,7 @@ use rillway_data::{Result, Type};
 use rillway_expr::Expr;
 
 use super::graph::{Graph, Spec};
-use crate::operators::Join;
-use crate::plan::{Edge, Op, Origin, Slot};
+use crate::plan::{Edge, Join, Op, Origin, Slot};
 
 /// One side of a binary operator: a table, its keys, and what else the operator reads.
 #[derive(Clone)]

@@ -9,8 +9,7 @@ use super::calls::{Call, field, list, pairs};
 use super::graph::{Graph, Named, Spec, pointer_from};
 use super::reducers::{self, Order, Typed};
 use super::scope::{Scope, walk};
-use crate::operators::Aggregate;
-use crate::plan::{Edge, Op, Origin};
+use crate::plan::{Aggregate, Edge, Op, Origin};
 
 /// The reducers that a call's columns use, each with the first column that does.
 pub struct Reducers<'v>(Vec<(&'v Value, Arc<str>)>);

@@ -6,7 +6,7 @@ use rillway_expr::Expr;
 use super::calls::{field, text};
 use super::functions::{fit, returns};
 use super::graph::{Graph, int};
-use crate::operators::{Reducer, Script};
+use crate::plan::{Reducer, Script};
 
 pub struct Typed {
     pub reducer: Reducer,

@@ -14,8 +14,7 @@ use super::scope::Scope;
 use super::streams::remove_retractions;
 use super::timeline::{Behavior, Timeline};
 use super::windows::{Events, Windowed};
-use crate::operators::{Closing, Gate, Join, Merge, Reducer, Sessions};
-use crate::plan::{Edge, Op, Origin};
+use crate::plan::{Closing, Edge, Gate, Join, Merge, Op, Origin, Reducer, Sessions};
 
 pub fn merge(graph: &mut Graph, options: &Options, timeline: &Timeline) -> Result<Merge> {
     match (timeline.length(options, "maxGap", 1)?, options.get("predicate")) {

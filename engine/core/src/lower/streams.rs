@@ -5,8 +5,7 @@ use rillway_data::{Result, Type, Value};
 use super::calls::{Call, distinct_names};
 use super::graph::{Graph, Spec, int, pointer_from, unchanged};
 use super::scope::Scope;
-use crate::operators::{Replace, Sign};
-use crate::plan::{Edge, Op, Origin};
+use crate::plan::{Edge, Op, Origin, Replace, Sign};
 
 pub fn remove_retractions(graph: &mut Graph, table: &Edge) -> Result<Edge> {
     let changes = graph.settle(table)?;

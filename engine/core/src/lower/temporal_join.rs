@@ -11,8 +11,7 @@ use super::pair::Side;
 use super::sessions;
 use super::timeline::{Behavior, Timeline};
 use super::windows::{assign, sliding, window_option};
-use crate::operators::{Asof, Axis, Direction, Interval};
-use crate::plan::{Edge, Op};
+use crate::plan::{Asof, Axis, Direction, Edge, Interval, Op};
 
 /// Both sides, each with its time as its fixed column.
 fn timed_sides(graph: &mut Graph, call: &Call) -> Result<([Side; 2], Timeline)> {

@@ -5,7 +5,7 @@ use rillway_expr::Expr;
 
 use super::calls::{field, text};
 use super::graph::op;
-use crate::operators::Axis;
+use crate::plan::Axis;
 
 pub struct Timeline {
     pub ty: Type,

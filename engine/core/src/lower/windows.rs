@@ -11,8 +11,7 @@ use super::reduce::Reducers;
 use super::scope::Scope;
 use super::sessions;
 use super::timeline::Timeline;
-use crate::operators::{Axis, Interval, Reducer, Sliding};
-use crate::plan::{Edge, Op, Origin};
+use crate::plan::{Axis, Edge, Interval, Op, Origin, Reducer, Sliding};
 
 /// Monday 1973-01-01, so that weekly windows start on Mondays.
 const MONDAY: i64 = 94_694_400_000_000_000;

@@ -5,7 +5,7 @@
 use rillway_data::{Batch, sort};
 
 use super::{Blueprint, saving};
-use crate::run::{Context, Operator, Progress};
+use crate::context::{Context, Operator, Progress};
 use crate::state::{History, NONE, RowSet};
 
 pub struct Answers {

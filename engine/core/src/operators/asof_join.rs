@@ -5,30 +5,11 @@
 
 use rillway_data::{Batch, Id, sort};
 
-use super::axis::{Axis, timed_rows};
 use super::draft::{Draft, Stores};
-use super::{Blueprint, saving};
-use crate::run::{Context, Operator, Progress};
+use super::{Blueprint, saving, timed_rows};
+use crate::context::{Context, Operator, Progress};
+use crate::plan::{Asof, Axis, Direction};
 use crate::state::{Bag, Change, NONE, Ordered, RowSet};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Direction {
-    Backward,
-    Forward,
-    Nearest,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Asof {
-    pub axis: Axis,
-    pub direction: Direction,
-    /// Whether a right row of the same time is passed over.
-    pub is_strict: bool,
-    /// Whether a left row without a match is kept.
-    pub pads: bool,
-    /// Whether each key keeps the newest of the right rows that marked forgetting takes.
-    pub spares_newest: bool,
-}
 
 type Right = ((i64, Id), u32);
 
@@ -161,7 +142,7 @@ impl AsofJoin {
 
 impl Operator for AsofJoin {
     fn push(&mut self, side: usize, batch: Batch, cx: &mut Context) {
-        let batch = timed_rows(batch, side, cx);
+        let batch = timed_rows(batch, side, 0..cx.node().ports[side].fixed, cx);
         let (keys, rest) = batch.columns.split_at(cx.node().key_count());
         let (keys, times) = (self.keys.intern(keys, batch.len()), Axis::points(&rest[0]));
         match side {

@@ -12,19 +12,9 @@ use std::sync::Arc;
 use rillway_data::{Batch, Column, Mark, Type, Value};
 
 use super::{Blueprint, saving, show_row};
-use crate::run::{CallAnswer, Context, Operator, Progress, Ticket, UNFINISHED};
+use crate::context::{CallAnswer, Context, Operator, Progress, Ticket, UNFINISHED};
+use crate::plan::Call;
 use crate::state::{Bag, RowSet};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Call {
-    pub function: usize,
-    pub remembers: bool,
-    pub propagates_null: bool,
-    /// Inside `fillError`: a failure leaves an error value, and is not reported.
-    pub quiet: bool,
-    /// The epoch does not wait: each row comes out in a later one, when its call has ended.
-    pub detached: bool,
-}
 
 /// A result, with its message if it failed. Shared by the rows that wait for it.
 type Outcome = Rc<OnceCell<(Value, Option<String>)>>;

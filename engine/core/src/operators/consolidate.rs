@@ -3,7 +3,7 @@
 use rillway_data::{Batch, Diff, Value};
 
 use super::{Blueprint, saving, without_errors};
-use crate::run::{Context, Operator, Progress};
+use crate::context::{Context, Operator, Progress};
 use crate::state::{RowSet, Tally};
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rillway_data::{BATCH_ROWS, Batch, Column, Type, Value, sort};
 
 use super::{Blueprint, show_row, without_errors};
-use crate::run::{Context, Operator, Progress, Ticket};
+use crate::context::{Context, Operator, Progress, Ticket};
 use crate::state::{RowSet, Store};
 
 /// Reports and drops the deletions that reach an operator which cannot undo anything. Those of marked forgetting

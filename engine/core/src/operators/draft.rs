@@ -2,9 +2,8 @@
 
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff};
 
-use super::Axis;
-use crate::plan::{Node, Origin};
-use crate::run::Context;
+use crate::context::Context;
+use crate::plan::{Axis, Node, Origin};
 use crate::state::{RowSet, Store};
 
 pub struct Draft {

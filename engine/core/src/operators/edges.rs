@@ -2,8 +2,8 @@
 
 use rillway_data::{Batch, Column, Type, Value};
 
+use crate::context::{Context, Operator, Progress};
 use crate::plan::Log;
-use crate::run::{Context, Operator, Progress};
 
 /// Stands where no row ever arrives.
 pub struct Idle;

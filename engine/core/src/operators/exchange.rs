@@ -7,7 +7,7 @@ use rillway_data::{BATCH_ROWS, Batch, hash_rows};
 
 use super::Blueprint;
 use super::reduce::Groups;
-use crate::run::{Context, Operator, Progress};
+use crate::context::{Context, Operator, Progress};
 
 pub struct Exchange {
     router: Router,

@@ -5,8 +5,8 @@
 use rillway_data::{BATCH_ROWS, Batch, Column, Type, Value};
 
 use super::{show_row, without_errors};
+use crate::context::{Context, Operator};
 use crate::plan::{Node, Origin};
-use crate::run::{Context, Operator};
 
 pub struct Flatten {
     outputs: Vec<Origin>,

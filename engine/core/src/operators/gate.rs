@@ -5,22 +5,11 @@
 
 use rillway_data::{Batch, Value};
 
-use super::axis::{Axis, timed_rows};
 use super::waiting::Waiting;
-use super::{Blueprint, saving, show_row};
-use crate::run::{COMMON, Context, Operator, Progress};
+use super::{Blueprint, saving, show_row, timed_rows};
+use crate::context::{COMMON, Context, Operator, Progress};
+use crate::plan::{Axis, Gate};
 use crate::state::Tally;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Gate {
-    /// Holds a change until the watermark, this epoch included, reaches its limit.
-    Buffer,
-    /// Drops a change whose limit the earlier epochs have reached.
-    IgnoreLate,
-    /// Retracts a row whose limit the earlier epochs have reached, in the next epoch that brings any change.
-    /// Marked, it does so in the half step after that epoch.
-    Forget { marked: bool },
-}
 
 /// The largest time of the passes so far.
 #[derive(Default)]
@@ -90,7 +79,8 @@ impl TimeGate {
 
 impl Operator for TimeGate {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
-        let batch = timed_rows(batch, port, cx);
+        // Further fixed columns are only there to be shown in `lateRows`.
+        let batch = timed_rows(batch, port, 0..2, cx);
         self.watermark.observe(&Axis::points(&batch.columns[0]));
         let limits = Axis::points(&batch.columns[1]);
         let reached = |row: usize, mark: Option<i64>| Some(limits[row]) <= mark;

@@ -5,20 +5,12 @@
 
 use rillway_data::{Batch, Diff};
 
-use super::axis::{Axis, decode, encode, timed_rows};
 use super::draft::{Draft, Stores};
-use super::{Blueprint, saving};
-use crate::run::{Context, Operator, Progress};
+use super::{Blueprint, saving, timed_rows};
+use crate::context::{Context, Operator, Progress};
+use crate::plan::axis::{decode, encode};
+use crate::plan::{Axis, Interval};
 use crate::state::{Bag, NONE, Ordered, RowSet};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Interval {
-    pub axis: Axis,
-    pub lower: i64,
-    pub upper: i64,
-    /// For each side, whether its rows without a match are kept.
-    pub pads: [bool; 2],
-}
 
 impl Interval {
     /// The rows of the other side, with their counts, that match a row of `side` at `time`.
@@ -94,7 +86,7 @@ impl IntervalJoin {
 
 impl Operator for IntervalJoin {
     fn push(&mut self, side: usize, batch: Batch, cx: &mut Context) {
-        let batch = timed_rows(batch, side, cx);
+        let batch = timed_rows(batch, side, 0..cx.node().ports[side].fixed, cx);
         let (keys, rest) = batch.columns.split_at(cx.node().key_count());
         let (keys, times) = (self.keys.intern(keys, batch.len()), Axis::points(&rest[0]));
         self.sides[side].gather(&keys, |row| times[row], &rest[1..], &batch.diffs);

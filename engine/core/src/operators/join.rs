@@ -11,17 +11,9 @@ use std::collections::BTreeMap;
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Error, sort};
 
 use super::{Blueprint, saving, without_errors};
-use crate::plan::Origin;
-use crate::run::{Context, Operator, Progress};
+use crate::context::{Context, Operator, Progress};
+use crate::plan::{Join, Origin};
 use crate::state::{Bag, Entry, History, NONE, RowSet, Store, Tally};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Join {
-    /// For each side, whether its rows without a match are kept.
-    pub pads: [bool; 2],
-    /// The left rows only ask: they meet the right side as it is after their epoch, and are not stored.
-    pub as_of_now: bool,
-}
 
 /// Equal rows travel as one, so a product of products could overflow their count.
 const MAX_COPIES: u64 = 1 << 44;

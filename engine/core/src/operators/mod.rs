@@ -2,7 +2,6 @@
 
 mod answers;
 mod asof_join;
-mod axis;
 mod call;
 mod consolidate;
 mod deduplicate;
@@ -24,27 +23,16 @@ mod upsert;
 mod waiting;
 mod windows;
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use rillway_data::{Batch, Mark, Value};
+use rillway_data::{Batch, Data, Mark, Value};
 
-pub use asof_join::{Asof, Direction};
-pub use axis::Axis;
-pub use call::Call;
 pub use edges::Idle;
 pub use exchange::owner;
-pub use gate::Gate;
-pub use interval_join::Interval;
-pub use join::Join;
-pub use reduce::{Aggregate, Reducer, Script};
-pub use rowwise::Sign;
-pub use sessions::{Closing, Merge, Sessions};
-pub use top_k::TopK;
-pub use upsert::Replace;
-pub use windows::Sliding;
 
+use crate::context::{Context, Operator};
 use crate::plan::{Edge, Facts, Node, Op, Plan};
-use crate::run::Operator;
 use crate::state::{Ordered, Payloads, Rank, RowSet};
 
 /// What an operator is made from.
@@ -132,9 +120,25 @@ pub fn show_row(edge: &Edge, batch: &Batch, row: usize, columns: impl IntoIterat
 
 /// Drops the rows with an error in one of the first `columns` columns. It was reported where it arose.
 fn without_errors(batch: Batch, columns: usize) -> Batch {
-    let checked = &batch.columns[..columns];
+    without_errors_in(batch, 0..columns)
+}
+
+fn without_errors_in(batch: Batch, columns: Range<usize>) -> Batch {
+    let checked = &batch.columns[columns];
     if !checked.iter().any(|column| column.has_errors()) {
         return batch;
     }
     batch.filter(|row| checked.iter().all(|column| column.mark(row) != Mark::Error))
+}
+
+/// The rows that have a place in time: no error in the `checked` columns, and a time that is not NaN.
+/// The time is the first column after the keys.
+fn timed_rows(batch: Batch, port: usize, checked: Range<usize>, cx: &mut Context) -> Batch {
+    let (batch, time) = (without_errors_in(batch, checked), cx.node().key_count());
+    let Data::Float(times) = batch.columns[time].data() else { return batch };
+    for row in (0..batch.len()).filter(|&row| times[row].is_nan()) {
+        let shown = show_row(&cx.node().ports[port].edge, &batch, row, [time]);
+        cx.fail_row(format!("{}: the time is NaN", cx.node().call), shown, batch.diffs[row]);
+    }
+    batch.filter(|row| !times[row].is_nan())
 }

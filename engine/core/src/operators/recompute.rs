@@ -11,8 +11,8 @@ use std::sync::Arc;
 use rillway_data::{BATCH_ROWS, Batch, Diff, sort};
 
 use super::{build_plain, saving};
+use crate::context::{Context, Operator, Progress};
 use crate::plan::Plan;
-use crate::run::{Context, Operator, Progress};
 use crate::state::{History, RowSet, net};
 
 pub struct Recompute {

@@ -6,8 +6,8 @@ use rillway_data::{Batch, Column};
 use rillway_expr::Expr;
 
 use super::{show_row, without_errors};
-use crate::plan::{Node, Origin};
-use crate::run::{Context, Operator};
+use crate::context::{Context, Operator};
+use crate::plan::{Node, Origin, Sign};
 
 /// Evaluates an expression and reports its failures, with the cells that it read.
 fn evaluate(expr: &Expr, name: &str, batch: &Batch, cx: &mut Context) -> Arc<Column> {
@@ -66,14 +66,6 @@ impl Operator for DropErrors {
         let width = batch.columns.len();
         cx.emit(without_errors(batch, width));
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sign {
-    Negate,
-    DropDeletions,
-    /// Makes a deletion of each row whose first column is false.
-    FromFlag,
 }
 
 impl Operator for Sign {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Type, Value};
 
-use crate::run::{COMMON, Context};
+use crate::context::{COMMON, Context};
 use crate::state::{Change, History, Ordered, Rank, RowSet};
 
 /// The keys in use, a batch at a time.

@@ -6,8 +6,9 @@
 use rillway_data::{Batch, Diff, Id, Value};
 
 use super::draft::{Draft, Stores};
-use super::{Axis, Blueprint, saving, without_errors};
-use crate::run::{Context, Operator, Progress};
+use super::{Blueprint, saving, without_errors};
+use crate::context::{Context, Operator, Progress};
+use crate::plan::Axis;
 use crate::state::{Bag, Change, NONE, Ordered, RowSet};
 
 /// The id breaks ties, alike on every host.

@@ -11,15 +11,9 @@ use rillway_data::{Batch, Diff};
 use super::Blueprint;
 use super::draft::Stores;
 use super::sort::{Ranking, Row};
-use crate::plan::Origin;
-use crate::run::{Context, Operator, Progress};
+use crate::context::{Context, Operator, Progress};
+use crate::plan::{Origin, TopK};
 use crate::state::{Bag, NONE, net};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TopK {
-    pub k: usize,
-    pub descending: bool,
-}
 
 pub struct Top {
     top: TopK,

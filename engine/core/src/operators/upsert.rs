@@ -5,19 +5,9 @@ use std::sync::Arc;
 use rillway_data::{Batch, Column, sort};
 
 use super::{Blueprint, saving};
-use crate::run::{Context, Operator, Progress};
+use crate::context::{Context, Operator, Progress};
+use crate::plan::Replace;
 use crate::state::{NONE, RowSet, Store};
-
-/// How the events about one key within an epoch are told apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Replace {
-    /// The column after the keys is their position, and the last one wins.
-    ByPosition,
-    /// The same, but deleting a row that this epoch has already replaced is only the other half of that update.
-    Edits,
-    /// They have no order, and an insertion beats a deletion.
-    Unordered,
-}
 
 /// Keeps the current row of each key: an insertion replaces it, and a deletion removes it.
 pub struct Upsert {

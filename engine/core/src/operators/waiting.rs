@@ -9,7 +9,7 @@ use std::collections::binary_heap::PeekMut;
 
 use rillway_data::{BATCH_ROWS, Batch, sort};
 
-use super::Axis;
+use crate::plan::Axis;
 use crate::state::Tally;
 
 pub struct Waiting {

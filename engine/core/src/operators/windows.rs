@@ -4,21 +4,10 @@
 
 use rillway_data::{BATCH_ROWS, Batch, Column};
 
-use super::axis::{Axis, decode, encode, timed_rows};
-use super::show_row;
-use crate::plan::{Node, Origin};
-use crate::run::{Context, Operator};
-
-/// Windows start at `anchor` plus a multiple of `hop`. All are points of `axis`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sliding {
-    pub axis: Axis,
-    pub hop: i64,
-    pub duration: i64,
-    pub anchor: i64,
-    /// Whether no window starts before the anchor.
-    pub from_anchor: bool,
-}
+use super::{show_row, timed_rows};
+use crate::context::{Context, Operator};
+use crate::plan::axis::{decode, encode};
+use crate::plan::{Axis, Node, Origin, Sliding};
 
 impl Sliding {
     /// Visits the start and the end of each window that holds `time`. `None` if they are out of range.
@@ -82,7 +71,8 @@ impl Windows {
 
 impl Operator for Windows {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
-        let (batch, at) = (timed_rows(batch, port, cx), cx.node().key_count());
+        let at = cx.node().key_count();
+        let batch = timed_rows(batch, port, at..at + 1, cx);
         for (row, &time) in Axis::points(&batch.columns[at]).iter().enumerate() {
             let copy = |start, end| {
                 self.rows.push(row as u32);

@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use rillway_data::{Id, Type};
 
-use super::{Log, Node, Op, Origin, Plan};
-use crate::operators::{Axis, Gate, Merge, Reducer, Script, Sign};
+use super::{Axis, Gate, Log, Merge, Node, Op, Origin, Plan, Reducer, Script, Sign};
 
 impl Plan {
     pub fn explain(&self) -> String {

@@ -1,21 +1,27 @@
 //! A program, lowered and optimised: what every worker runs.
 
+mod aggregate;
+pub(crate) mod axis;
 mod distribute;
 mod explain;
 mod node;
 mod op;
+mod parameters;
 mod prune;
 mod schedule;
 
 use std::sync::Arc;
 
-use rillway_data::connector::{Connectors, Input, Output, Reader, Writer};
-use rillway_data::{Options, Result, Type, Value};
+use rillway_data::connector::{Input, Output, Reader, Writer};
+use rillway_data::{Result, Type, Value};
 
+pub(crate) use aggregate::{Aggregate, Reducer, Script};
+pub(crate) use axis::Axis;
 pub(crate) use node::{Edge, Facts, Node, Origin, Port, Slot};
 pub(crate) use op::{Log, Op};
-
-use crate::lower;
+pub(crate) use parameters::{
+    Asof, Call, Closing, Direction, Gate, Interval, Join, Merge, Replace, Sessions, Sign, Sliding, TopK,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -36,6 +42,15 @@ pub struct Function {
     /// Those of `rw.udf`; null for the functions of reducers, acceptors and predicates.
     pub options: Value,
     pub site: Arc<str>,
+}
+
+/// A program with a node for all that its calls ask for, needed or not.
+pub(crate) struct Lowered {
+    pub nodes: Vec<Node>,
+    pub inputs: Vec<Arc<dyn Input>>,
+    pub outputs: Vec<Arc<dyn Output>>,
+    pub functions: Vec<Function>,
+    pub stops_on_error: bool,
 }
 
 pub struct Plan {
@@ -59,17 +74,13 @@ pub struct Connections {
 }
 
 impl Plan {
-    /// Lowers a program in the builder's protocol. Of its run options, only `onError` is read here.
-    pub fn build(program: &Value, connectors: &dyn Connectors, settings: Settings) -> Result<Plan> {
-        let options = Options::new(program.get("options").unwrap_or(&Value::Null))?;
-        let stops_on_error =
-            options.choice("onError", &[("stop", true), ("continue", false)])?.unwrap_or(true);
-        let graph = lower::program(program, connectors, settings)?;
+    pub(crate) fn optimize(lowered: Lowered, settings: Settings) -> Plan {
+        let Lowered { nodes, inputs, outputs, functions, stops_on_error } = lowered;
         let mut plan = Plan {
-            nodes: prune::prune(&graph.nodes, settings.optimize),
-            inputs: graph.inputs,
-            outputs: graph.outputs,
-            functions: graph.functions,
+            nodes: prune::prune(&nodes, settings.optimize),
+            inputs,
+            outputs,
+            functions,
             workers: settings.workers,
             stops_on_error,
             durable: settings.durable,
@@ -81,7 +92,7 @@ impl Plan {
         let nodes = distribute::distribute(std::mem::take(&mut plan.nodes), settings);
         let sizes: Vec<u64> = plan.inputs.iter().map(|input| input.size_hint()).collect();
         plan.nodes = schedule::schedule(nodes, |input| sizes[input]);
-        Ok(plan)
+        plan
     }
 
     /// For a durable plan, a line for each operator. Saved state fits only an equal outline.

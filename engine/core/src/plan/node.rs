@@ -9,8 +9,7 @@ use rillway_data::Type;
 use rillway_data::connector::Wanted;
 use rillway_expr::Expr;
 
-use super::Op;
-use crate::operators::Aggregate;
+use super::{Aggregate, Op};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {

@@ -2,8 +2,7 @@
 
 use rillway_expr::Expr;
 
-use super::Facts;
-use crate::operators::{Asof, Call, Gate, Interval, Join, Replace, Sessions, Sign, Sliding, TopK};
+use super::{Asof, Call, Facts, Gate, Interval, Join, Replace, Sessions, Sign, Sliding, TopK};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Log {
@@ -100,7 +99,7 @@ impl Op {
             Sessions(sessions) => sessions.closing.is_some(),
             Join(join) => join.as_of_now,
             Call(call) => call.detached,
-            Sign(sign) => *sign != crate::operators::Sign::Negate,
+            Sign(sign) => *sign != super::Sign::Negate,
             op => {
                 matches!(op, Sink(_) | DropForgetting | Upsert(_) | ToStream | Deduplicate { .. } | Gate(_))
             }

@@ -6,7 +6,8 @@
 use rillway_data::Result;
 use rillway_data::connector::{Millis, Time};
 
-use super::{Piece, Runner};
+use super::Runner;
+use crate::context::Piece;
 
 /// The host's side of checkpoints, on one worker.
 pub trait Keeper {

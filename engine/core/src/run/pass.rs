@@ -2,8 +2,8 @@
 
 use rillway_data::{Error, Result, Value};
 
-use super::context::visit;
-use super::{Progress, Runner, Step};
+use super::{Runner, Step};
+use crate::context::{Progress, visit};
 use crate::operators::{Idle, show_row};
 use crate::plan::Op;
 use crate::state::OPEN;

@@ -7,12 +7,10 @@ use std::sync::Arc;
 use rillway_data::connector::{Millis, Reader, Ready, Time};
 use rillway_data::{Batch, Result};
 
-use super::calls::Calls;
 use super::checkpoint::{Keeper, Urge};
-use super::context::{Moment, Route, Shared, Station};
-use super::incidents::Incidents;
-use super::links::{Links, Word};
-use super::{CallAnswer, CallRequest, Mesh};
+use crate::context::{
+    CallAnswer, CallRequest, Calls, Incidents, Links, Mesh, Moment, Route, Shared, Station, Word,
+};
 use crate::operators;
 use crate::plan::{Connections, Log, Op, Plan};
 

@@ -9,9 +9,8 @@ use super::extremes::Extremes;
 use super::ranked::{Best, Every, Ranked};
 use super::scripted::Scripted;
 use super::sums::{ArraySums, Counter, FloatSums, IntSums};
-use super::{Aggregate, Reducer};
-use crate::operators::Axis;
-use crate::run::{Context, Moment, Progress};
+use crate::context::{Context, Moment, Progress};
+use crate::plan::{Aggregate, Axis, Reducer};
 
 /// Rows on their way into their groups. None has an error, or a null that the aggregate skips.
 pub struct Rows<'a> {

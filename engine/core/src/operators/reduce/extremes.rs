@@ -7,7 +7,7 @@ use rillway_expr::Fault;
 
 use super::accumulator::{Accumulator, Rows, next};
 use super::sums::null_where_empty;
-use crate::operators::Axis;
+use crate::plan::Axis;
 
 pub struct Extremes {
     axis: Axis,

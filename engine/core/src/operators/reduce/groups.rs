@@ -7,11 +7,10 @@ use std::sync::Arc;
 
 use rillway_data::{Batch, Column, Diff, Id, Mark, Type};
 
-use super::Aggregate;
 use super::accumulator::{Accumulator, Rows, accumulator, next};
+use crate::context::{Context, Moment, Progress};
 use crate::operators::Blueprint;
-use crate::plan::Origin;
-use crate::run::{Context, Moment, Progress};
+use crate::plan::{Aggregate, Origin};
 use crate::state::RowSet;
 
 pub struct Groups {

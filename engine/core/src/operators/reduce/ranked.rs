@@ -10,8 +10,7 @@ use rillway_expr::Fault;
 
 use super::accumulator::{Accumulator, Rows, next};
 use super::changes::Changes;
-use super::{Aggregate, Reducer};
-use crate::operators::Axis;
+use crate::plan::{Aggregate, Axis, Reducer};
 use crate::state::Bag;
 
 /// What is kept of a row.
@@ -167,12 +166,12 @@ impl<K: Key> Accumulator for Best<K> {
         Column::from_values(&self.ty, (0..).zip(groups).map(result))
     }
 
-    fn prepare(&mut self, counts: &[Diff], cx: &mut crate::run::Context) -> crate::run::Progress {
+    fn prepare(&mut self, counts: &[Diff], cx: &mut crate::context::Context) -> crate::context::Progress {
         // A group that the deletion has emptied has no row in which to show the failure.
         for _ in self.spoilt.iter().filter(|(group, _)| counts[**group as usize] == 0) {
             cx.fail_row(deletion_message("earliest or latest"), Value::Null, 1);
         }
-        crate::run::Progress::Done
+        crate::context::Progress::Done
     }
 
     fn clear(&mut self, group: u32) {

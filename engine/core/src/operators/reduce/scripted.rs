@@ -8,24 +8,9 @@ use rillway_expr::Fault;
 
 use super::accumulator::{Accumulator, Rows, next};
 use super::ranked::{Key, Ranked, bag_from_value, bag_to_value, deletion_message};
-use super::{Aggregate, Reducer};
-use crate::run::{Context, Progress, Ticket};
+use crate::context::{Context, Progress, Ticket};
+use crate::plan::{Aggregate, Script};
 use crate::state::Bag;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Script {
-    /// The state is the result, and a null one means that the group has no row.
-    Stateful { function: usize, takes_deletions: bool },
-    /// The function gives an accumulator and a result. If it cannot retract, the group's rows are stored, and a
-    /// deletion makes it start over.
-    Fold { function: usize, retracts: bool },
-}
-
-impl Aggregate {
-    pub fn decides_rows(&self) -> bool {
-        matches!(self.reducer, Reducer::Script(Script::Stateful { .. }))
-    }
-}
 
 #[derive(Default)]
 struct Group {

@@ -6,23 +6,12 @@
 
 use rillway_data::Batch;
 
+use super::SessionWindows;
 use super::saved::{CLOSED_UNTIL, STARTS};
-use super::{Merge, SessionWindows};
-use crate::operators::Axis;
+use crate::context::{Context, Progress};
 use crate::operators::gate::drop_late;
 use crate::operators::saving::keyed_numbers;
-use crate::run::{Context, Progress};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Closing {
-    pub cutoff: i64,
-    /// A session does not close before its start plus this, when a buffer further on lets it out.
-    pub delay: i64,
-    /// Whether closed sessions are retracted in the half step, to be filtered out.
-    pub marked: bool,
-    /// Whether a session comes out only when it closes. Its rows are then retracted in the same half step.
-    pub only_closed: bool,
-}
+use crate::plan::{Axis, Closing, Merge};
 
 impl SessionWindows {
     fn after_gap(&self, time: i64) -> i64 {

@@ -12,28 +12,12 @@ use std::sync::Arc;
 
 use rillway_data::{Batch, Value, sort};
 
-pub use closing::Closing;
-
-use super::axis::{Axis, timed_rows};
 use super::draft::{Draft, Stores};
 use super::gate::Watermark;
-use super::{Blueprint, saving};
-use crate::run::{Context, Operator, Progress, Ticket};
+use super::{Blueprint, saving, timed_rows};
+use crate::context::{Context, Operator, Progress, Ticket};
+use crate::plan::{Axis, Merge, Sessions};
 use crate::state::{Bag, Change, NONE, Ordered, RowSet};
-
-/// When two neighbouring times are in one session.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Merge {
-    GapBelow(i64),
-    Predicate(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sessions {
-    pub axis: Axis,
-    pub merge: Merge,
-    pub closing: Option<Closing>,
-}
 
 #[derive(Default)]
 struct Instance {
@@ -208,7 +192,7 @@ impl SessionWindows {
 
 impl Operator for SessionWindows {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
-        let mut batch = timed_rows(batch, port, cx);
+        let mut batch = timed_rows(batch, port, 0..cx.node().ports[port].fixed, cx);
         let key_count = cx.node().key_count();
         let mut keys = self.keys.intern(&batch.columns[..key_count], batch.len());
         self.instances.resize_with(self.keys.capacity(), Instance::default);

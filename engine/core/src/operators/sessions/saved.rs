@@ -3,8 +3,8 @@
 use rillway_data::Batch;
 
 use super::{Instance, SessionWindows};
+use crate::context::{COMMON, Context};
 use crate::operators::saving;
-use crate::run::{COMMON, Context};
 
 pub const ROWS: usize = 0;
 pub const STARTS: usize = 1;

@@ -2,11 +2,7 @@
 
 use std::borrow::Cow;
 
-use rillway_data::{Batch, Column, Data, Type, Value, canonical_float, ordered_float};
-
-use super::{show_row, without_errors};
-use crate::plan::Op;
-use crate::run::Context;
+use rillway_data::{Column, Data, Type, Value, canonical_float, ordered_float};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Axis {
@@ -61,26 +57,4 @@ impl Axis {
     pub fn sub(self, a: i64, b: i64) -> i64 {
         if self == Axis::Float { encode(decode(a) - decode(b)) } else { a.saturating_sub(b) }
     }
-}
-
-/// The rows that have a place in time: no error in a fixed column, and a time that is not NaN.
-pub fn timed_rows(batch: Batch, port: usize, cx: &mut Context) -> Batch {
-    let node = cx.node();
-    let time = node.key_count();
-    let batch = match node.op {
-        // Its further fixed columns are only there to be shown in `lateRows`.
-        Op::Gate(_) => without_errors(batch, 2),
-        // Its keys only choose the worker.
-        Op::Windows(_) if batch.columns[time].has_errors() => {
-            batch.filter(|row| batch.columns[time].is_value(row))
-        }
-        Op::Windows(_) => batch,
-        _ => without_errors(batch, node.ports[port].fixed),
-    };
-    let Data::Float(times) = batch.columns[time].data() else { return batch };
-    for row in (0..batch.len()).filter(|&row| times[row].is_nan()) {
-        let shown = show_row(&cx.node().ports[port].edge, &batch, row, [time]);
-        cx.fail_row(format!("{}: the time is NaN", cx.node().call), shown, batch.diffs[row]);
-    }
-    batch.filter(|row| !times[row].is_nan())
 }

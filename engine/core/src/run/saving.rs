@@ -1,34 +1,15 @@
-//! Saving and restoring what operators keep.
-//!
-//! Every operator's state is rows with their keys first, in a few lanes of its own choosing. While a durable plan
-//! runs, each operator notes its changes to that state in the journal, in the form in which it would save the
-//! whole. Restoring is therefore one thing for both, and any number of workers can share the rows out anew.
+//! Takes the state out of a worker's operators, and shares saved state out among the workers again.
 
 use rillway_data::connector::Time;
-use rillway_data::{Batch, hash_rows};
+use rillway_data::hash_rows;
 
 use super::Runner;
-use super::context::visit;
+use crate::context::{COMMON, Journal, Piece, UNFINISHED, visit};
 use crate::operators::owner;
 use crate::plan::Op;
 
-/// The lane of what all workers know alike, such as a watermark. Every worker restores all of it.
-pub(crate) const COMMON: usize = 100;
-/// The lane of input that has yet to be dealt with. Each save has all of it, and only the last one counts.
-pub(crate) const UNFINISHED: usize = 101;
-
 /// A journal may outgrow its state by this many rows before a whole save is the cheaper one.
 const SLACK: usize = 4096;
-
-#[derive(Clone, Debug)]
-pub struct Piece {
-    /// Its line in [`crate::Plan::outline`].
-    pub operator: usize,
-    pub lane: usize,
-    pub batch: Batch,
-}
-
-rillway_data::wire!(struct Piece { operator, lane, batch });
 
 /// The size of a save, in rows.
 #[derive(Clone, Copy, Debug)]
@@ -36,36 +17,6 @@ pub struct SaveCost {
     pub whole: usize,
     /// `None` if the changes were too many to keep, and only a whole save is possible.
     pub changes: Option<usize>,
-}
-
-#[derive(Default)]
-pub(crate) struct Journal {
-    pieces: Vec<Piece>,
-    rows: usize,
-}
-
-impl Journal {
-    pub fn add(&mut self, piece: Piece) {
-        // Small epochs would each leave a piece, and a piece costs more than a few rows.
-        const SMALL: usize = 64;
-        self.rows += piece.batch.len();
-        let last = self.pieces.iter_mut().rev().take(SMALL).find(|last| last.operator == piece.operator);
-        match last {
-            Some(last) if last.continues_with(&piece) && piece.batch.len() < SMALL => {
-                last.batch.append(&piece.batch)
-            }
-            _ => self.pieces.push(piece),
-        }
-    }
-}
-
-impl Piece {
-    fn continues_with(&self, next: &Piece) -> bool {
-        let (own, other) = (&self.batch, &next.batch);
-        self.lane == next.lane
-            && own.columns.len() == other.columns.len()
-            && own.len() < rillway_data::BATCH_ROWS
-    }
 }
 
 impl Runner {

@@ -1,15 +1,24 @@
 //! What an operator is, and what it may do while it runs.
 
+mod calls;
+mod incidents;
+mod journal;
+mod links;
+
 use std::sync::Arc;
 
 use rillway_data::connector::{Time, Writer};
 use rillway_data::{Batch, Column, Diff, Error, Value};
 
-use super::calls::Calls;
-use super::incidents::Incidents;
-use super::journal::{Journal, Piece};
-use super::links::{Links, Parcel};
-use super::{CallAnswer, Incident, Ticket};
+pub(crate) use calls::Calls;
+pub use calls::{CallAnswer, CallRequest, Ticket};
+pub(crate) use incidents::{Incident, Incidents};
+pub use journal::Piece;
+pub(crate) use journal::{COMMON, Journal, UNFINISHED};
+use links::Parcel;
+pub(crate) use links::{Links, Word};
+pub use links::{Mesh, Message};
+
 use crate::plan::{Log, Node, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
