@@ -1,6 +1,9 @@
 // The command line, and what a script can rely on.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:https";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 
 import { Folder, RILLWAY, evaluate, serve } from "./support.js";
 
@@ -10,6 +13,15 @@ const run = (t, body, files) => new Folder(t, files).run(body);
 test("--help shows examples, and --version the version", async (t) => {
   assert.match((await command(t, "--help")).stdout, /Examples:\n {2}rillway run pipeline.js\n/);
   assert.match((await command(t, "--version")).stdout, /^rillway \d+\.\d+\.\d+\n$/);
+});
+
+test("bash completes commands and options", async (t) => {
+  const complete = async (...words) => {
+    const script = `source <("$0" completions bash); COMP_WORDS=(rillway "$@"); COMP_CWORD=$#
+      _rillway rillway "\${COMP_WORDS[-1]}" "\${COMP_WORDS[-2]}"; echo "\${COMPREPLY[@]}"`;
+    return (await new Folder(t).spawn(["bash", "-c", script, RILLWAY, ...words]).ended).stdout;
+  };
+  assert.deepEqual([await complete("ex"), await complete("run", "--th")], ["explain\n", "--threads\n"]);
 });
 
 test("a wrong command line or a missing script ends with code 2", async (t) => {
@@ -159,3 +171,34 @@ for (const host of ["1 thread", "node"]) {
     ]);
   });
 }
+
+test("fetch speaks HTTPS to a server that the machine trusts, and to no other", async (t) => {
+  const folder = new Folder(t);
+  for (const name of ["server", "other"]) {
+    const key = `-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout ${name}.key`;
+    const extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
+    const words = `openssl req -x509 ${key} -out ${name}.crt -subj /CN=${name} ${extensions}`.split(" ");
+    assert.equal((await folder.spawn(words).ended).code, 0);
+  }
+  const identity = { key: folder.read("server.key"), cert: folder.read("server.crt") };
+  const server = createServer(identity, (_, response) =>
+    response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync("secret")),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  folder.write(
+    "p.js",
+    `console.log(await (await fetch("https://127.0.0.1:${server.address().port}")).text());`,
+  );
+  const trusting = (file) => folder.spawn(["env", `SSL_CERT_FILE=${file}`, RILLWAY, "run", "p.js"]).ended;
+  assert.equal((await trusting("server.crt")).stdout, "secret\n");
+  assert.match((await trusting("other.crt")).stderr, /fetch failed: https:.*invalid peer certificate/);
+});
+
+test("fetch refuses a body that unpacks to more than its limit", async (t) => {
+  const packed = gzipSync(Buffer.alloc(2 ** 28 + 1), { level: 1 });
+  const { url } = await serve(t, (_, response) =>
+    response.writeHead(200, { "content-encoding": "gzip" }).end(packed),
+  );
+  assert.match((await run(t, `await fetch("${url}");`)).stderr, /body is larger than 268435456 bytes/);
+});

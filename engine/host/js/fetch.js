@@ -3,6 +3,8 @@ import { native } from "./native.js";
 import { TextDecoder, bytesOf } from "./text.js";
 import { Pairs, URL, URLSearchParams } from "./url.js";
 
+/** @typedef {import("./abort.js").AbortSignal} AbortSignal */
+
 export class Headers extends Pairs {
   /** @param {import("./url.js").PairsInit} init */
   constructor(init = []) {
@@ -45,50 +47,12 @@ export class Response {
   }
 }
 
-/** What aborts the requests that wait on each signal. @type {WeakMap<AbortSignal, Set<(reason: unknown) => void>>} */
-const waiting = new WeakMap();
-
-export class AbortSignal {
-  aborted = false;
-  /** @type {unknown} */
-  reason;
-  /** Watched only while a request waits, so that a signal keeps no script alive. */
-  deadline = Infinity;
-
-  /** @param {number} milliseconds */
-  static timeout(milliseconds) {
-    return Object.assign(new AbortSignal(), { deadline: Date.now() + milliseconds });
-  }
-}
-
-export class AbortController {
-  signal = new AbortSignal();
-
-  /** @param {unknown} reason */
-  abort(reason = named("AbortError", "This operation was aborted")) {
-    if (!this.signal.aborted) Object.assign(this.signal, { aborted: true, reason });
-    for (const abort of waiting.get(this.signal) ?? []) abort(reason);
-  }
-}
-
-/** @param {string} name @param {string} message */
-const named = (name, message) => Object.assign(new Error(message), { name });
-
 /** @param {Promise<import("./native.js").Fetched>} request @param {AbortSignal} signal @returns {typeof request} */
 function unlessAborted(request, signal) {
-  const aborts = waiting.get(signal) ?? new Set();
   return new Promise((resolve, reject) => {
-    const stopWatching = () => (aborts.delete(abort), cancel?.());
-    const abort = (/** @type {unknown} */ reason) => (
-      stopWatching(),
-      native.abandon(request),
-      reject(reason)
-    );
-    const timeOut = () => abort(named("TimeoutError", "The operation was aborted due to timeout"));
-    const cancel =
-      signal.deadline < Infinity ? native.timer(timeOut, signal.deadline - Date.now()) : undefined;
-    waiting.set(signal, aborts.add(abort));
-    request.finally(stopWatching).then(resolve, reject);
+    const abort = () => (native.abandon(request), reject(signal.reason));
+    signal.addEventListener("abort", abort);
+    request.finally(() => signal.removeEventListener("abort", abort)).then(resolve, reject);
   });
 }
 
@@ -121,9 +85,7 @@ export async function fetch(
     redirect === "follow",
   );
   const fetched = await (signal ? unlessAborted(sent, signal) : sent).catch((error) => {
-    throw signal?.aborted || error.name === "TimeoutError"
-      ? error
-      : new TypeError(`fetch failed: ${error.message}`);
+    throw signal?.aborted ? error : new TypeError(`fetch failed: ${error.message}`);
   });
   const response = new Response(fetched);
   if (redirect === "error" && response.status >= 300 && response.headers.has("location")) {

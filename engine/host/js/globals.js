@@ -1,6 +1,7 @@
 // The globals that scripts know from Node and browsers, and QuickJS lacks.
+import { AbortController, AbortSignal } from "./abort.js";
 import { console } from "./console.js";
-import { AbortController, AbortSignal, Headers, Response, fetch } from "./fetch.js";
+import { Headers, Response, fetch } from "./fetch.js";
 import { describeError, inspect } from "./inspect.js";
 import { native } from "./native.js";
 import { TextDecoder, TextEncoder } from "./text.js";

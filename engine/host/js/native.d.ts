@@ -37,7 +37,7 @@ export interface Native {
     body: Uint8Array | null,
     follow: boolean,
   ): Promise<Fetched>;
-  /** Lets the script end without waiting for this promise of `fetch`. */
+  /** Cancels the request behind this promise of `fetch`, which is then never settled. */
   abandon(request: Promise<Fetched>): void;
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use redb::{
@@ -17,6 +17,7 @@ use rillway_data::{Error, Id, Result, Type, Value};
 use rillway_session::functions::{Cache, CachePolicy, Store};
 
 use crate::clock;
+use crate::threads::lock;
 
 /// While more results are coming, the disk is waited for only this often: that is slower than most calls.
 const SYNC_EVERY: Duration = Duration::from_millis(100);
@@ -54,7 +55,7 @@ fn database(folder: &Path) -> Result<Arc<Database>, DatabaseError> {
     static OPEN: Mutex<BTreeMap<PathBuf, Weak<Database>>> = Mutex::new(BTreeMap::new());
     std::fs::create_dir_all(folder)?;
     let path = folder.canonicalize()?.join("functions.redb");
-    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut open = lock(&OPEN);
     if let Some(database) = open.get(&path).and_then(Weak::upgrade) {
         return Ok(database);
     }

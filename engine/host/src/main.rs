@@ -2,6 +2,7 @@
 
 mod adapter;
 mod allocator;
+mod background;
 mod bell;
 mod checkpoint;
 mod clock;
@@ -13,16 +14,17 @@ mod disk_cache;
 mod http;
 mod interrupt;
 mod monitor;
-mod pool;
 mod script;
 mod threads;
 mod workers;
 
+use std::fmt::Display;
+use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
 
 #[global_allocator]
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
@@ -32,10 +34,11 @@ const MAX_THREADS: u16 = 256;
 const EXAMPLES: &str = "\
 Examples:
   rillway run pipeline.js
-  rillway run pipeline.js --threads 2 -- orders/ totals.csv
+  rillway run pipeline.ts --threads 2 -- orders/ totals.csv
   rillway run pipeline.js --processes 2
   rillway explain pipeline.js
   rillway udf new geo && rillway udf build geo
+  source <(rillway completions bash)
 
 Exit codes:
   0    the script ended well
@@ -63,11 +66,13 @@ enum Command {
     #[cfg(feature = "components")]
     #[command(subcommand)]
     Udf(components::project::Command),
+    /// Print the script that completes this command's words in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 struct Pipeline {
-    /// The ES module that builds and runs the pipeline
+    /// The ES module, in JavaScript or TypeScript, that builds and runs the pipeline
     script: PathBuf,
     /// How many worker threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
@@ -83,14 +88,20 @@ struct Pipeline {
     args: Vec<String>,
 }
 
+fn ending(outcome: Result<(), impl Display>) -> ExitCode {
+    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
 fn main() -> ExitCode {
     let (pipeline, explain) = match Cli::parse().command {
         Command::Run(pipeline) => (pipeline, false),
         Command::Explain(pipeline) => (pipeline, true),
         #[cfg(feature = "components")]
-        Command::Udf(command) => {
-            let outcome = command.run().inspect_err(|error| eprintln!("error: {error}"));
-            return if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        Command::Udf(command) => return ending(command.run()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rillway", &mut script);
+            return ending(std::io::stdout().write_all(&script));
         }
     };
     #[cfg(feature = "http")]

@@ -8,7 +8,7 @@ pub mod project;
 mod sandbox;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bindings::rillway::udf::types::{Kind, Signature};
@@ -17,6 +17,7 @@ use rillway_session::functions::{GRACE, Outcome, Sandbox};
 use sandbox::{Instance, Template};
 
 use crate::clock;
+use crate::threads::lock;
 
 mod bindings {
     wasmtime::component::bindgen!("functions");
@@ -115,7 +116,7 @@ impl Component {
     /// Fails the remaining rows once `abandoned` is set, and leaves them out if they delay a fatal failure.
     pub fn call(&self, index: usize, rows: &Rows, abandoned: &AtomicBool) -> Outcome {
         let function = &self.functions[index];
-        let mut instance = self.idle().pop();
+        let mut instance = lock(&self.idle).pop();
         let mut outcome = Outcome::new(rows.returns);
         let (mut at, mut singly_until, began) = (0, 0, clock::now());
         let is_overdue =
@@ -150,11 +151,7 @@ impl Component {
             }
             at = chunk.end;
         }
-        self.idle().extend(instance);
+        lock(&self.idle).extend(instance);
         outcome
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Instance>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

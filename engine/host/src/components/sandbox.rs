@@ -12,7 +12,7 @@ use wasmtime::{Cache, CacheConfig, Config, Engine, ResourceLimiter, Store, Trap}
 use super::bindings::rillway::udf::host;
 use super::bindings::rillway::udf::types::{self, Layer, Reply, Signature};
 use super::bindings::{Functions, FunctionsPre};
-use crate::http;
+use crate::{background, http};
 
 /// How often running code can notice that its time is up.
 const TICK: Duration = Duration::from_millis(25);
@@ -166,8 +166,9 @@ impl host::Host for State {
         let max_body_bytes = self.sandbox.memory_limit;
         let rules = http::Rules { follow: true, admit: &admit, deadline: self.deadline, max_body_bytes };
         let request = http::Request { method: method.to_uppercase(), url, headers, body };
-        let http::Response { status, headers, body, .. } =
-            http::send(request, &rules).map_err(|error| error.message)?;
+        let response =
+            background::runtime().and_then(|runtime| runtime.block_on(http::send(request, &rules)));
+        let http::Response { status, headers, body, .. } = response.map_err(|error| error.message)?;
         Ok(host::Response { status, headers, body })
     }
 

@@ -10,6 +10,7 @@ use base64::Engine;
 use rillway_data::{Column, Type, Value};
 use rillway_session::functions::{Outcome, Sandbox};
 use rquickjs::{Ctx, IntoJs, Object, Result};
+use tokio::task::spawn_blocking;
 
 use super::convert::Plain;
 use super::{Host, OrThrow, provide};
@@ -67,7 +68,8 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
             if at_once {
                 call().into_js(&ctx)
             } else {
-                host.events.in_background(&ctx, move || Ok(call())).into_js(&ctx)
+                let job = async { spawn_blocking(call).await.map_err(|error| error.to_string().into()) };
+                host.events.in_background(&ctx, job).into_js(&ctx)
             }
         },
     )

@@ -2,17 +2,19 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use rquickjs::promise::PromiseState;
 use rquickjs::{Ctx, Exception, Function, IntoJs, Persistent, Promise, Result, Runtime, Value};
+use tokio::task::AbortHandle;
 
 use super::OrThrow;
 use crate::bell::{Bell, Linger};
-use crate::{interrupt, pool};
+use crate::{background, interrupt};
 
 /// How often a script that has only its runs to wait for looks whether they wait for it.
 const DEADLOCK_CHECK: Duration = Duration::from_millis(250);
@@ -74,7 +76,7 @@ pub struct EventLoop<'js> {
     last_id: Cell<u64>,
     timers: RefCell<BTreeMap<(Instant, u64), Function<'js>>>,
     pollers: RefCell<Vec<(Poller<'js>, Settle<'js>)>>,
-    jobs: RefCell<HashMap<u64, (Promise<'js>, Settle<'js>)>>,
+    jobs: RefCell<HashMap<u64, (Promise<'js>, Settle<'js>, AbortHandle)>>,
     deliver: mpsc::Sender<(u64, Delivery)>,
     delivered: mpsc::Receiver<(u64, Delivery)>,
 }
@@ -112,23 +114,25 @@ impl<'js> EventLoop<'js> {
     pub fn in_background<T: for<'any> IntoJs<'any> + Send + 'static>(
         &self,
         ctx: &Ctx<'js>,
-        job: impl FnOnce() -> rillway_data::Result<T> + Send + 'static,
+        job: impl Future<Output = rillway_data::Result<T>> + Send + 'static,
     ) -> Result<Promise<'js>> {
         let (id, deliver, bell) = (self.new_id(), self.deliver.clone(), self.bell.clone());
-        pool::spawn(move || {
+        let task = background::runtime().or_throw(ctx)?.spawn(async move {
             let panicked = |_| Err(rillway_data::Error::new("a background thread panicked"));
-            let outcome = catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(panicked);
+            let outcome = AssertUnwindSafe(job).catch_unwind().await.unwrap_or_else(panicked);
             deliver.send((id, Box::new(|ctx| outcome.or_throw(ctx)?.into_js(ctx)))).ok();
             bell.ring();
-        })?;
+        });
         let (promise, resolve, reject) = ctx.promise()?;
-        self.jobs.borrow_mut().insert(id, (promise.clone(), Settle { resolve, reject }));
+        self.jobs.borrow_mut().insert(id, (promise.clone(), Settle { resolve, reject }, task.abort_handle()));
         Ok(promise)
     }
 
-    /// Stops waiting for a job in the background. Its promise is never settled.
+    /// Cancels a job in the background. Its promise is never settled.
     pub fn abandon(&self, job: &Promise<'js>) {
-        self.jobs.borrow_mut().retain(|_, (promise, _)| promise != job);
+        for (_, (.., task)) in self.jobs.borrow_mut().extract_if(|_, (promise, ..)| promise == job) {
+            task.abort();
+        }
     }
 
     /// Turns until `main` is settled and nothing is pending. An error is what the script did not catch.
@@ -195,7 +199,7 @@ impl<'js> EventLoop<'js> {
         let mut taken = false;
         for (id, delivery) in self.delivered.try_iter() {
             let settle = self.jobs.borrow_mut().remove(&id);
-            settle.map(|(_, settle)| settle.with(ctx, delivery(ctx))).transpose()?;
+            settle.map(|(_, settle, _)| settle.with(ctx, delivery(ctx))).transpose()?;
             taken = true;
         }
         Ok(taken)

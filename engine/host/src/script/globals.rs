@@ -53,8 +53,8 @@ pub fn define<'js>(native: &Object<'js>, shared: &Rc<Host<'js>>) -> Result<()> {
                 headers.into_iter().filter_map(|pair| <[String; 2]>::try_from(pair).ok().map(Into::into));
             let request =
                 http::Request { method, url, headers: headers.collect(), body: bytes_in(&body.0).into() };
-            host.events.in_background(&ctx, move || {
-                let response = http::send(request, &http::Rules { follow, ..Default::default() })?;
+            host.events.in_background(&ctx, async move {
+                let response = http::send(request, &http::Rules { follow, ..Default::default() }).await?;
                 let headers =
                     response.headers.into_iter().map(|(name, value)| vec![name.into(), value.into()].into());
                 Ok(Plain(Value::object([

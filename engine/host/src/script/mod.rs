@@ -8,6 +8,8 @@ mod event_loop;
 mod globals;
 mod modules;
 mod run;
+#[cfg(feature = "typescript")]
+mod typescript;
 
 use std::io::Write;
 use std::path::PathBuf;

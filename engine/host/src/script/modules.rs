@@ -7,9 +7,11 @@ use std::{env, fs, io};
 
 use rillway_data::Value;
 use rquickjs::loader::{ImportAttributes, Loader, Resolver};
-use rquickjs::{Ctx, Module, Result};
+use rquickjs::{Ctx, Exception, Module, Result};
 
 use super::OrThrow;
+#[cfg(feature = "typescript")]
+use super::typescript::strip_types;
 
 /// What the names of embedded modules start with.
 const OWN: &str = "rillway:";
@@ -33,6 +35,11 @@ pub fn name_of(path: &Path) -> io::Result<String> {
     let path = path.canonicalize()?;
     let short = env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
     Ok(short.unwrap_or(&path).to_string_lossy().into())
+}
+
+#[cfg(not(feature = "typescript"))]
+fn strip_types(name: &str, _: String) -> std::result::Result<String, String> {
+    Err(format!("cannot run {name}: this rillway was built without TypeScript"))
 }
 
 impl Resolver for Modules {
@@ -78,6 +85,9 @@ impl Loader for Modules {
         self.sources.borrow_mut().push(source.as_str().into());
         if name.ends_with(".json") {
             source = format!("export default JSON.parse({});", serde_json::Value::from(source));
+        }
+        if name.ends_with(".ts") || name.ends_with(".mts") {
+            source = strip_types(name, source).map_err(|message| Exception::throw_syntax(ctx, &message))?;
         }
         let module = Module::declare(ctx.clone(), name, source)?;
         let url = url::Url::from_file_path(std::path::absolute(name)?).ok();
