@@ -50,9 +50,12 @@ test("disposed views and engines leave nothing behind", () => {
   const growth = printed(`
     const [live, input] = open();
     input.upsert(Array.from({ length: 1000 }, (_, id) => ({ id, text: "t" + (id % 10) })));
+    const [one, toString] = [input.filter((r) => r.id.eq(0)), () => "a long function ".repeat(500)];
     const churn = (from) => {
       for (let n = from; n < from + 3000; n++) live.view(input, { where: { text: "t" + n }, orderBy: "id" }).dispose();
       for (let n = from; n < from + 300; n++) live.view(input.filter((r) => r.id.gt(n))).dispose();
+      const called = () => one.select((r) => ({ y: rw.udf(Object.assign((id) => id, { toString }), { deterministic: true })(r.id) }));
+      for (let n = 0; n < 300; n++) live.view(called()).dispose();
       for (let n = 0; n < 100; n++) open()[0].dispose();
       return wasmMiB() + process.memoryUsage().heapUsed / 2 ** 20;
     };

@@ -181,6 +181,26 @@ pub trait Reader: Send {
     }
 }
 
+/// The reader of a worker that has no share in an input.
+pub struct NoShare;
+
+impl Reader for NoShare {
+    fn poll(&mut self, _: Millis) -> Result<Ready> {
+        Ok(Ready::Ended)
+    }
+
+    fn read(&mut self, _: &mut Vec<Reject>) -> Result<Option<Batch>> {
+        Ok(None)
+    }
+}
+
+/// The readers of an input that the first worker reads alone.
+pub fn on_first_worker(reader: impl Reader + 'static, workers: usize) -> Vec<Box<dyn Reader>> {
+    let mut readers: Vec<Box<dyn Reader>> = vec![Box::new(reader)];
+    readers.resize_with(workers, || Box::new(NoShare));
+    readers
+}
+
 pub trait Output: Send + Sync {
     /// For plans and messages. Never holds a secret.
     fn label(&self) -> String;

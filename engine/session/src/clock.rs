@@ -1,11 +1,12 @@
 //! `rw.utcNow`: one row, replaced at each tick of the host's clock. It never ends.
 
 use rillway_data::connector::{
-    Changes, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted, from_saved, to_saved,
+    Changes, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted, from_saved, on_first_worker,
+    to_saved,
 };
 use rillway_data::{Batch, Column, Field, Id, Options, Result, Type, Value, bail};
 
-use crate::feed::{on_first_worker, wanted_of};
+use crate::feed::wanted_of;
 
 const NANOS_PER_MILLI: i64 = 1_000_000;
 

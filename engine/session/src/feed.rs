@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rillway_data::connector::{
     Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved,
-    to_saved,
+    on_first_worker, to_saved,
 };
 use rillway_data::{BATCH_ROWS, Batch, Column, Field, Id, Result, Type, Value, bail};
 
@@ -36,22 +36,6 @@ pub fn wanted_of(batch: &Batch, wanted: &[Wanted], source: Id, start: u64) -> Ba
         Wanted::Position => Column::ints(positions.clone().map(|at| at as i64).collect()).into(),
     };
     batch.with_columns(wanted.iter().map(column).collect())
-}
-
-/// The reader of the first worker, and for each other one a reader that has nothing.
-pub fn on_first_worker(reader: impl Reader + 'static, workers: usize) -> Vec<Box<dyn Reader>> {
-    struct Nothing;
-    impl Reader for Nothing {
-        fn poll(&mut self, _: Millis) -> Result<Ready> {
-            Ok(Ready::Ended)
-        }
-
-        fn read(&mut self, _: &mut Vec<Reject>) -> Result<Option<Batch>> {
-            Ok(None)
-        }
-    }
-    let others = (1..workers).map(|_| Box::new(Nothing) as Box<dyn Reader>);
-    [Box::new(reader) as Box<dyn Reader>].into_iter().chain(others).collect()
 }
 
 /// The columns of a request as `fields`, and the first fault of each row that has one.

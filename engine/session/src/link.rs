@@ -55,9 +55,8 @@ pub struct Link {
 }
 
 impl Link {
-    /// A worker's panic is reported as the run's failure, which needs the lock too.
     pub fn lock(&self) -> MutexGuard<'_, Shared> {
-        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+        rillway_io::lock(&self.shared)
     }
 
     pub fn wake_script(&self) {

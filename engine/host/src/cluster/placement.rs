@@ -4,8 +4,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Description, Input, Millis, Output, Reader, Ready, Reject, Wanted, Writer};
-use rillway_data::{Batch, Result};
+use rillway_data::Result;
+use rillway_data::connector::{Description, Input, NoShare, Output, Reader, Wanted, Writer};
 
 use crate::adapter::Adapter;
 use crate::threads::lock;
@@ -64,20 +64,8 @@ impl Input for PlacedInput {
     fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
         let mut readers =
             self.readers.map_or(Ok(Vec::new()), |readers| self.inner.open(wanted, readers.min(workers)))?;
-        readers.resize_with(workers, || Box::new(Elsewhere));
+        readers.resize_with(workers, || Box::new(NoShare));
         Ok(readers)
-    }
-}
-
-struct Elsewhere;
-
-impl Reader for Elsewhere {
-    fn poll(&mut self, _: Millis) -> Result<Ready> {
-        Ok(Ready::Ended)
-    }
-
-    fn read(&mut self, _: &mut Vec<Reject>) -> Result<Option<Batch>> {
-        Ok(None)
     }
 }
 

@@ -192,6 +192,17 @@ impl Functions {
         self.jobs.is_empty() && self.requests.answers.is_empty()
     }
 
+    /// Frees what is kept for functions that may never be called again. A cache or a rate limit stays; any other
+    /// lane is made anew when it is needed.
+    pub fn tidy(&mut self) {
+        if self.jobs.is_empty() {
+            let remembers = |lane: &Lane| lane.cache.is_some() || lane.policy.rate.is_some();
+            let kept: Vec<usize> = (0..self.lanes.len()).filter(|&at| remembers(&self.lanes[at])).collect();
+            self.lane_of.retain(|_, lane| kept.binary_search(lane).map(|at| *lane = at).is_ok());
+            self.lanes.retain(remembers);
+        }
+    }
+
     fn new_id(&mut self) -> u64 {
         self.last_id += 1;
         self.last_id

@@ -1,7 +1,7 @@
 //! The connectors between a live engine and the runner of one of its queries.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rillway_data::connector::{
     Changes, Connectors, Declared, Description, Input, Millis, Output, Reader, Ready, Reject, Time, Wanted,
@@ -31,7 +31,7 @@ pub struct SharedTrays(Arc<Mutex<Trays>>);
 
 impl SharedTrays {
     pub fn lock(&self) -> MutexGuard<'_, Trays> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        rillway_io::lock(&self.0)
     }
 }
 
