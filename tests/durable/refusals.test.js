@@ -87,6 +87,21 @@ for (const suffix of [".manifest", ".part"]) {
   }
 }
 
+test("a checkpoint in another format is refused", async (t) => {
+  const folder = await saved(t);
+  const path = objects(folder).find((path) => path.endsWith(".manifest"));
+  const original = readFileSync(`${folder.path}/${path}`);
+  // The magic word, the version 1000, fields that this version cannot read, and the XXH3 of all that.
+  folder.write(path, Buffer.from("RILLWAY\n\xe8\x03\0\0fields\xa0\x46\x5a\xf2\xa9\x7c\xc4\xc7", "latin1"));
+  await assertRefused(
+    folder,
+    script(),
+    /has format 1000, and this version .* reads format \d+\. Nothing was changed/,
+  );
+  folder.write(path, original);
+  await assertResumes(folder);
+});
+
 test("a missing part is refused", async (t) => {
   const folder = await saved(t);
   rmSync(`${folder.path}/${objects(folder).find((path) => path.endsWith(".part"))}`);

@@ -23,6 +23,6 @@ pub use hash::hash_rows;
 pub use id::Id;
 pub use options::Options;
 pub use texts::Texts;
-pub use types::{Field, Type};
+pub use types::{Field, Type, limit_columns};
 pub use value::{MAX_DEPTH, Value, canonical_float, ordered_float};
 pub use wire::Wire;

@@ -33,6 +33,16 @@ pub struct Field {
     pub ty: Type,
 }
 
+const MAX_COLUMNS: usize = 4096;
+
+/// Columns are found by a search through their names, so this comes before any work on them.
+pub fn limit_columns(count: usize) -> Result<()> {
+    if count > MAX_COLUMNS {
+        bail!("a table has at most {MAX_COLUMNS} columns, not {count}; keep the others in a json column");
+    }
+    Ok(())
+}
+
 const NAMES: [(&str, Type); 12] = [
     ("null", Type::Null),
     ("bool", Type::Bool),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rillway_data::{Options, Result, Value, bail, nearest, sort};
+use rillway_data::{Options, Result, Value, bail, limit_columns, nearest, sort};
 
-use crate::plan::Edge;
+use crate::plan::{Edge, Slot};
 
 pub struct Call<'a> {
     pub op: &'a str,
@@ -82,21 +82,25 @@ pub fn pairs(value: &Value) -> Result<Vec<(&str, &Value)>> {
         [key, value] => Ok((name(key)?, value)),
         _ => bail!("expected a name and a value, got {pair}"),
     };
+    limit_columns(list(value)?.len())?;
     list(value)?.iter().map(pair).collect()
 }
 
 /// A table's column by name, `$id` included.
 pub fn position(table: &Edge, name: &str) -> Result<usize> {
-    match table.columns.iter().position(|slot| &*slot.name == name) {
+    position_among(&table.columns, name)
+}
+
+pub fn position_among(columns: &[Slot], name: &str) -> Result<usize> {
+    match columns.iter().position(|slot| &*slot.name == name) {
         Some(at) => Ok(at),
-        None => {
-            bail!("unknown column \"{name}\"; {}", nearest(name, table.columns[1..].iter().map(|s| &*s.name)))
-        }
+        None => bail!("unknown column \"{name}\"; {}", nearest(name, columns[1..].iter().map(|s| &*s.name))),
     }
 }
 
-/// Refuses a table in which two columns have one name.
+/// Refuses a table in which two columns have one name, or that has too many.
 pub fn distinct_names(table: Edge) -> Result<Edge> {
+    limit_columns(table.width() - 1)?;
     let mut names: Vec<&str> = table.columns.iter().map(|slot| &*slot.name).collect();
     sort::unstable(&mut names, Ord::cmp);
     match names.windows(2).find(|pair| pair[0] == pair[1]) {

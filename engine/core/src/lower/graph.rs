@@ -9,6 +9,9 @@ use rillway_expr::Expr;
 
 use crate::plan::{Edge, Facts, Function, Node, Op, Origin, Port, Slot};
 
+/// A batch goes down a chain of operators by recursion, and WebAssembly has a small stack.
+const MAX_CHAIN: usize = 2000;
+
 /// An expression with the name of the column that it makes.
 pub type Named = (Arc<str>, Expr);
 
@@ -29,6 +32,8 @@ pub struct Graph<'a> {
     pub call: Arc<str>,
     pub table: Option<usize>,
     known: HashMap<Spec, usize>,
+    /// For each node, the most nodes on a way from an input to it.
+    chains: Vec<usize>,
 }
 
 /// All that makes a node what it is.
@@ -118,6 +123,7 @@ impl<'a> Graph<'a> {
             call: "".into(),
             table: None,
             known: HashMap::new(),
+            chains: Vec::new(),
         }
     }
 
@@ -156,6 +162,11 @@ impl<'a> Graph<'a> {
         if let Some(&node) = self.known.get(&spec).filter(|&&node| self.nodes[node].scope == scope) {
             return Ok(Edge { node, columns });
         }
+        let chain = 1 + spec.ports.iter().map(|port| self.chains[port.edge.node]).max().unwrap_or(0);
+        if chain > MAX_CHAIN {
+            bail!("a row would pass more than {MAX_CHAIN} operators; to repeat a step, use rw.iterate");
+        }
+        self.chains.push(chain);
         let inputs: Vec<Facts> = spec.ports.iter().map(|port| self.facts(&port.edge)).collect();
         let facts = if self.optimize && scope.is_none() { spec.op.facts(&inputs) } else { Facts::default() };
         if is_shared {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rillway_data::{Result, Type, Value, bail, nearest};
 use rillway_expr::Expr;
 
-use super::calls::{Call, field, list, name, pairs, position};
+use super::calls::{Call, field, list, name, pairs, position, position_among};
 use super::graph::{Graph, Named, flag, null, op};
 use crate::plan::Edge;
 
@@ -168,7 +168,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     fn own_column(&self, value: &Value) -> Result<Option<usize>> {
         let row = field(value, "of").as_int().and_then(|input| self.rows.get(input as usize)?.clone());
         let Some(row) = row else { return Ok(None) };
-        Ok(Some(row.start + position(&self.edge.pick(row), name(field(value, "column"))?)?))
+        Ok(Some(row.start + position_among(&self.edge.columns[row], name(field(value, "column"))?)?))
     }
 
     fn column(&mut self, value: &'s Value, column: &str) -> Result<Expr> {

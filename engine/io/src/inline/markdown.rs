@@ -1,6 +1,6 @@
 //! Markdown tables, in Pathway's style or GitHub's.
 
-use rillway_data::{Result, Type, Value, bail};
+use rillway_data::{Result, Type, Value, bail, limit_columns};
 
 use crate::cell;
 
@@ -14,6 +14,7 @@ pub fn split(text: &str) -> Result<(Vec<String>, Vec<Vec<Value>>)> {
     }
     let mut lines = lines.into_iter().map(|line| cells(line, github));
     let Some(names) = lines.next() else { bail!("the table has no header") };
+    limit_columns(names.len())?;
     let row = |(number, mut cells): (usize, Vec<String>)| {
         if cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
             bail!("row {} has {} cells, but the header has {}", number + 1, cells.len(), names.len());

@@ -1,5 +1,7 @@
 //! Finds a CSV file's header, and with it the delimiter, by looking for the schema's names.
 
+use std::collections::BTreeMap;
+
 use rillway_data::{Options, Result, Value, bail, nearest};
 
 use super::csv::{self, Csv};
@@ -55,10 +57,12 @@ impl Dialect {
             }
             for &delimiter in delimiters {
                 let Some((names, end)) = self.names(&text[at..], delimiter) else { continue };
-                let is_named = |slot: &&Slot| !places_of(slot, &names).is_empty();
-                let found = slots.iter().filter(is_named).count();
-                if found > 0 && slots.iter().all(|slot| is_named(&slot) || slot.default.is_some()) {
-                    return Ok(Search::Found(self.layout(slots, &names, delimiter)?, at + end));
+                let matches = matches(slots, &names);
+                let found = matches.iter().filter(|(_, places)| !places.is_empty()).count();
+                if found > 0
+                    && matches.iter().all(|(slot, places)| !places.is_empty() || slot.default.is_some())
+                {
+                    return Ok(Search::Found(self.layout(&matches, &names, delimiter)?, at + end));
                 }
                 if best
                     .as_ref()
@@ -91,11 +95,11 @@ impl Dialect {
         Some(((0..cells).map(name).collect(), starts[cells] as usize))
     }
 
-    fn layout(&self, slots: &[Slot], names: &[String], delimiter: u8) -> Result<Csv> {
+    fn layout(&self, matches: &[(&Slot, Vec<usize>)], names: &[String], delimiter: u8) -> Result<Csv> {
         let mut places: Vec<(String, usize)> = Vec::new();
-        for slot in slots {
+        for (slot, found) in matches {
             let name = &slot.field.name;
-            match places_of(slot, names)[..] {
+            match found[..] {
                 [] => {}
                 [place] => match places.iter().find(|other| other.1 == place) {
                     Some((other, _)) => {
@@ -121,20 +125,31 @@ impl Dialect {
     }
 }
 
-/// The columns with exactly the slot's name, or else those that differ in case, spaces, `_` and `-`.
-fn places_of(slot: &Slot, names: &[String]) -> Vec<usize> {
-    fn fold(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|c| !c.is_whitespace() && !"_-\"".contains(*c)).flat_map(char::to_lowercase)
-    }
-    let wanted = &slot.field.name;
-    let exact = names.contains(wanted);
-    let is_it = |name: &String| if exact { name == wanted } else { fold(name).eq(fold(wanted)) };
-    (0..names.len()).filter(|&place| is_it(&names[place])).collect()
+/// Each slot's first two columns: those with exactly its name, or else those that differ in case, spaces, `_` and `-`.
+fn matches<'a>(slots: &'a [Slot], names: &[String]) -> Vec<(&'a Slot, Vec<usize>)> {
+    let places = |spell: fn(&str) -> String| {
+        let mut wanted: BTreeMap<_, _> =
+            slots.iter().map(|slot| (spell(&slot.field.name), Vec::new())).collect();
+        for (place, name) in names.iter().enumerate() {
+            if let Some(places) = wanted.get_mut(&spell(name)).filter(|places| places.len() < 2) {
+                places.push(place);
+            }
+        }
+        slots.iter().map(move |slot| wanted[&spell(&slot.field.name)].clone())
+    };
+    let fold = |name: &str| {
+        name.chars()
+            .filter(|c| !c.is_whitespace() && !"_-\"".contains(*c))
+            .flat_map(char::to_lowercase)
+            .collect()
+    };
+    let both = places(str::to_owned).zip(places(fold));
+    slots.iter().zip(both.map(|(exact, near)| if exact.is_empty() { near } else { exact })).collect()
 }
 
 fn missing(slots: &[Slot], names: &[String]) -> String {
-    let lacks = |slot: &&Slot| places_of(slot, names).is_empty();
-    let slot = slots.iter().filter(lacks).min_by_key(|slot| slot.default.is_some());
+    let lacking = matches(slots, names).into_iter().filter(|(_, places)| places.is_empty());
+    let slot = lacking.map(|(slot, _)| slot).min_by_key(|slot| slot.default.is_some());
     let name = slot.map_or("", |slot| &slot.field.name);
     let shown = Value::List(names.iter().map(|name| name.as_str().into()).collect());
     let hint = nearest(name, names.iter().map(String::as_str).filter(|name| name.len() < 200));

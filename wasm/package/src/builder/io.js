@@ -9,6 +9,9 @@ import { derive, nodeOf, outputOf } from "./table.js";
 
 /** @typedef {import("./table.js").Table} Table */
 
+/** As in the engine, which would hear of it only once every row has a cell for every name. */
+const MAX_COLUMNS = 4096;
+
 /** @type {(kind: string, target: unknown, options: unknown) => Table} */
 export function inputOf(kind, target, given) {
   const { schema, ...options } = optionsOf(given);
@@ -34,6 +37,8 @@ export function tableFromRows(rows, given) {
   const names = new Set();
   for (const row of rows) for (const name of Object.keys(row ?? {})) names.add(name);
   const columns = [...new Set([...names, ...declared])];
+  if (columns.length > MAX_COLUMNS)
+    throw mistake(`a table has at most ${MAX_COLUMNS} columns, not ${columns.length}`);
   const cells = columnsOf(rows, columns, (row, message) => {
     throw mistake(`row ${row + 1}: ${message}`);
   });
