@@ -1,6 +1,6 @@
 // Runs from start to end: results that are easy to get wrong, failures, Ctrl-C and a watched folder.
 import assert from "node:assert/strict";
-import { renameSync, rmSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -166,6 +166,22 @@ for (const [signal, code] of [
     running.child.kill(signal);
     const ended = await running.ended;
     assert.deepEqual([ended.code, ended.stdout], [code, "called\nafter\n"]);
+    assert.match(folder.read("out.csv"), /^t,time,diff\n1,\d+,1\n$/);
+  });
+}
+
+for (const host of ["4 threads", "node"]) {
+  test(`an abort signal flushes and ends a run (${host})`, async (t) => {
+    const folder = new Folder(t, { "in/a.csv": "t\n1\n" });
+    const script = async (rw) => {
+      const [rows, stop] = [rw.io.csv.read("in", { schema: { t: "int" } }), new AbortController()];
+      rw.io.csv.write(rows.buffer("t", 100), "out.csv");
+      rw.io.subscribe(rows, { onChange: () => stop.abort() });
+      await rw.run({ signal: stop.signal });
+      return rw.io.csv.read("none", { schema: { t: "int" } }).collect({ signal: stop.signal });
+    };
+    mkdirSync(join(folder.path, "none"));
+    assert.deepEqual(await folder.evaluate(host, script), []);
     assert.match(folder.read("out.csv"), /^t,time,diff\n1,\d+,1\n$/);
   });
 }

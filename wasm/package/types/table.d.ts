@@ -31,6 +31,11 @@ export type Update<R> = { id: string; row: R; time: number; diff: number };
 
 export interface RunOptions {
   onError?: "stop" | "continue";
+  /** Once it aborts, the run finishes its epoch, flushes, and ends as if its inputs had. */
+  signal?: {
+    readonly aborted: boolean;
+    addEventListener(type: "abort", listener: () => void): void;
+  };
   persistence?: { path: string; mode?: "cache"; interval?: string };
 }
 

@@ -39,8 +39,15 @@ export function updatesOf({ detail: time, columns }, names) {
  * @param {unknown} options
  */
 export async function execute(sinks, options) {
-  const { program, handles } = programOf(sinks, optionsOf(options));
-  await new Running(program, handles, (warning) => backend.warn(warning)).finish();
+  const { signal, ...settings } = optionsOf(options);
+  if (signal !== undefined && typeof signal?.addEventListener !== "function")
+    throw mistake('the option "signal" must be an AbortSignal');
+  const { program, handles } = programOf(sinks, settings);
+  const running = new Running(program, handles, (warning) => backend.warn(warning));
+  const stop = () => running.send({ kind: "stop", target: 0, detail: null, columns: [] });
+  if (signal?.aborted) stop();
+  signal?.addEventListener("abort", stop);
+  await running.finish().finally(() => signal?.removeEventListener("abort", stop));
   for (const sink of sinks) for (const { value } of sink.handles) await value.end?.();
 }
 

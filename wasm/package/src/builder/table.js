@@ -320,7 +320,13 @@ export class Table {
 
   /** @type {(kind: string, options: unknown) => Promise<void>} */
   async #print(kind, given) {
-    const { includeId, ...options } = optionsOf(given, ["includeId", "onError", "optimize", "persistence"]);
+    const { includeId, ...options } = optionsOf(given, [
+      "includeId",
+      "onError",
+      "optimize",
+      "persistence",
+      "signal",
+    ]);
     if (display.show) await display.show(this, kind === "printUpdates");
     else await this.#run(kind, ({ detail }) => backend.print(detail), options, { includeId });
   }
