@@ -8,7 +8,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from run import KIT, generate, measure
+from folders import Folders
+from harness import KIT, lines_file, measure
 
 KEYS = 10_000_000
 SUMS = """
@@ -53,6 +54,7 @@ class Bench:
 
     def cost(self, workload: str, data: Path, threads: int) -> None:
         script = (KIT / "rillway" / f"{workload}.js").read_text()
+        shutil.copy(KIT / "rillway" / "input.js", self.work)
         ways = (script, self.durable(script, "1h"), self.durable(script))
         rounds = [[self.seconds(way, threads, data) for way in ways] for _ in range(self.repeat)]
         plain, once, often = (statistics.median(times) for times in zip(*rounds, strict=True))
@@ -64,13 +66,8 @@ class Bench:
 
     def recovery(self) -> None:
         """Times the whole process, which finds no new input."""
-        data = self.work / f"keys-{KEYS}.csv"
-        if not data.exists():
-            draft = data.with_suffix(".draft")
-            with draft.open("w") as file:
-                file.write("key,n\n")
-                file.writelines(f"{key * 2654435761 % 2**32},{key % 1000}\n" for key in range(KEYS))
-            draft.rename(data)
+        lines = (f"{key * 2654435761 % 2**32},{key % 1000}" for key in range(KEYS))
+        data = lines_file(self.work / f"keys-{KEYS}.csv", "key,n", lines)
         script = self.durable(SUMS)
         self.seconds(script, 2, data)
         for threads in (1, 2):
@@ -88,7 +85,7 @@ def main() -> None:
     args = parser.parse_args()
     bench = Bench(args.work, args.rillway, args.repeat)
     for workload in ("churn", "windows"):
-        data = generate(args, workload)
+        data = Folders(args.work.resolve(), args.seed, args.scale).input(workload)
         for threads in (1, 2):
             bench.cost(workload, data, threads)
     bench.recovery()

@@ -6,7 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from run import KIT, measure, pathway
+from engines import pathway
+from harness import KIT, lines_file, measure
 
 PROBE = KIT.parent / "components" / "probe" / "probe.wasm"
 ASYNC_CALLS = 10_000
@@ -19,14 +20,8 @@ class Bench:
     repeat: int
 
     def data(self, rows: int) -> Path:
-        path = self.work / f"functions-{rows}.csv"
-        if not path.exists():
-            draft = path.with_suffix(".draft")
-            with draft.open("w") as file:
-                file.write("n,word\n")
-                file.writelines(f"{n},word{n % 9973:04}\n" for n in range(rows))
-            draft.rename(path)
-        return path
+        lines = (f"{n},word{n % 9973:04}" for n in range(rows))
+        return lines_file(self.work / f"functions-{rows}.csv", "n,word", lines)
 
     def timed(self, before: list[str], rows: int, after: list[str], repeat: int) -> tuple[float, int]:
         """The best wall time, and the total that the program wrote."""

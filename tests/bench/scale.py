@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from run import KIT, Run, call, measure, once, tool
+from harness import KIT, Run, call, measure, once, tool
 
 SCALING = KIT / "scaling"
 UPDATES = 10_000
@@ -14,7 +14,7 @@ UPDATES = 10_000
 def generate(work: Path, kind: str, rows: int) -> Path:
     folder = work / "data" / f"{kind}-{rows}"
     command = [*tool(work, "scaling/data.py"), kind, str(folder), str(rows), str(UPDATES)]
-    once(folder / "generated", SCALING / "data.py", lambda: call(*command))
+    once(folder / "generated", [SCALING / "data.py"], lambda: call(*command))
     return folder
 
 

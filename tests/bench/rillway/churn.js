@@ -1,18 +1,11 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
 const { count, min, sum } = rw.reducers;
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const items = rw.io.csv.read(`${input}/items.csv`, {
-  schema: { item_id: "int", product_id: "int", amount: "int" },
-  mode: "static",
-  timeColumn: "epoch",
-  diffColumn: "diff",
-});
-const products = rw.io.csv.read(`${input}/products.csv`, {
-  schema: { product_id: "int", category: "int" },
-  mode: "static",
-});
+const items = read("items", { item_id: "int", product_id: "int", amount: "int" });
+const products = read("products", { product_id: "int", category: "int" });
 const categories = items
   .join(products, "product_id")
   .select((i, p) => ({ category: p.category, amount: i.amount }))

@@ -1,15 +1,11 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
 const { min } = rw.reducers;
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const edges = rw.io.csv.read(`${input}/edges.csv`, {
-  schema: { u: "int", v: "int" },
-  mode: "static",
-  timeColumn: "epoch",
-  diffColumn: "diff",
-});
-const arcs = edges.concatReindex(edges.select((e) => ({ u: e.v, v: e.u })));
+const edges = read("edges", { u: "int", v: "int" });
+const arcs = edges.select("u", "v").concatReindex(edges.select((e) => ({ u: e.v, v: e.u })));
 const seeds = arcs.groupBy("u").reduce((a) => ({ vertex: a.u, label: a.u }));
 const labels = rw.iterate(
   (known) =>

@@ -1,13 +1,10 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
 const { count, sum } = rw.reducers;
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const events = rw.io.csv.read(`${input}/events.csv`, {
-  schema: { sensor: "int", t: "int", value: "int" },
-  mode: "static",
-  timeColumn: "epoch",
-});
+const events = read("events", { sensor: "int", t: "int", value: "int" });
 const windows = events
   .windowBy("t", {
     window: rw.sliding({ hop: 20, duration: 60 }),

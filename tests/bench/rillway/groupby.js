@@ -1,12 +1,10 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
 const { count, max, sum } = rw.reducers;
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const sales = rw.io.csv.read(`${input}/sales.csv`, {
-  schema: { key: "int", category: "string", amount: "float", qty: "int" },
-  mode: "static",
-});
+const sales = read("sales", { key: "int", category: "string", amount: "float", qty: "int" });
 const totals = sales
   .filter((s) => s.qty.gt(0))
   .groupBy("key")

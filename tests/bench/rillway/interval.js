@@ -1,12 +1,9 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const events = rw.io.csv.read(`${input}/events.csv`, {
-  schema: { side: "int", sensor: "int", t: "int", value: "int" },
-  mode: "static",
-  timeColumn: "epoch",
-});
+const events = read("events", { side: "int", sensor: "int", t: "int", value: "int" });
 const [left, right] = events.split((e) => e.side.eq(0));
 const pairs = left
   .intervalJoin(right, { leftTime: "t", rightTime: "t", lowerBound: -10000, upperBound: 10000, on: "sensor" })

@@ -1,16 +1,11 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
 const { count, sum } = rw.reducers;
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const orders = rw.io.csv.read(`${input}/orders.csv`, {
-  schema: { order_id: "int", customer_id: "int", amount: "int" },
-  mode: "static",
-});
-const customers = rw.io.csv.read(`${input}/customers.csv`, {
-  schema: { customer_id: "int", name: "string", region: "string" },
-  mode: "static",
-});
+const orders = read("orders", { order_id: "int", customer_id: "int", amount: "int" });
+const customers = read("customers", { customer_id: "int", name: "string", region: "string" });
 const regions = orders
   .join(customers, "customer_id")
   .select((o, c) => ({ region: c.region, amount: o.amount }))

@@ -1,9 +1,10 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
 const { count, sum } = rw.reducers;
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const edges = rw.io.csv.read(`${input}/edges.csv`, { schema: { src: "int", dst: "int" }, mode: "static" });
+const edges = read("edges", { src: "int", dst: "int" });
 const degrees = edges.groupBy("src").reduce((e) => ({ vertex: e.src, degree: count() }));
 const vertices = degrees
   .select("vertex")

@@ -1,9 +1,10 @@
 import * as rw from "rillway";
+import { read } from "./input.js";
 
 const { count } = rw.reducers;
-const [input, output] = rw.args;
+const [, output] = rw.args;
 
-const words = rw.io.jsonlines.read(`${input}/words.jsonl`, { schema: { word: "string" }, mode: "static" });
+const words = read("words", { word: "string" });
 const counts = words.groupBy("word").reduce((w) => ({ word: w.word, count: count() }));
 
 rw.io.csv.write(counts, output);

@@ -1,0 +1,1 @@
+"""The generators of the inputs, their variations, and the files that hold them."""
