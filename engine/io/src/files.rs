@@ -38,6 +38,9 @@ pub trait Files: Send + Sync {
     /// Opens a file for appending and leaves it as it is. Makes it, and its folders, if they are missing.
     fn create(&self, path: &str) -> io::Result<Box<dyn File>>;
 
+    /// Tells the user of something that is no error.
+    fn warn(&self, message: &str);
+
     /// Waits until a file and its name are on the disk. Only a host with persistence is asked.
     fn sync(&self, _path: &str) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
@@ -57,11 +60,12 @@ pub trait File: Send + Sync {
     fn truncate(&self, size: u64) -> io::Result<()>;
 }
 
-/// A connector's first argument.
+/// A connector's first argument. What was meant for another connector may hold a password, so it is not shown.
 pub fn path(target: &Value) -> Result<String> {
     match target.as_str() {
+        Some(path) if path.contains("://") => bail!("expected a path on this machine, not a URL"),
         Some(path) if !path.is_empty() => Ok(path.into()),
-        _ => bail!("expected a path, got {target}"),
+        _ => bail!("expected a path, as a string that is not empty"),
     }
 }
 

@@ -34,6 +34,9 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     fn close(this: &NodeFiles, file: i32) -> Result<(), Failure>;
 
+    #[wasm_bindgen(js_namespace = console)]
+    fn warn(message: &str);
+
     type Failure;
 
     #[wasm_bindgen(method, getter)]
@@ -65,6 +68,10 @@ fn stat_of(numbers: &[i64]) -> Option<Stat> {
 struct HostFiles;
 
 impl Files for HostFiles {
+    fn warn(&self, message: &str) {
+        warn(&format!("warning: {message}"));
+    }
+
     fn stat(&self, path: &str) -> io::Result<Option<Stat>> {
         Ok(stat_of(&ask(|files| files.stat(path))?))
     }

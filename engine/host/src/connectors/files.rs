@@ -33,6 +33,10 @@ impl Files for Disk {
         Ok(Box::new(Handle(fs::File::options().append(true).create(true).open(path)?)))
     }
 
+    fn warn(&self, message: &str) {
+        crate::monitor::log(&format!("warning: {message}"));
+    }
+
     fn sync(&self, path: &str) -> io::Result<()> {
         fs::canonicalize(path)?.ancestors().take(2).try_for_each(|path| fs::File::open(path)?.sync_data())
     }

@@ -39,7 +39,7 @@ pub struct Records {
     header: Arc<[u8]>,
     transcoder: Option<Transcoder>,
     layout: Option<Arc<Layout>>,
-    /// Whether lines end with a lone carriage return, once the first line has shown it.
+    /// Whether lines end with a lone carriage return, once the start of the file has shown it.
     lone_returns: Option<bool>,
     /// What follows the last whole record.
     rest: Vec<u8>,
@@ -64,7 +64,7 @@ impl Records {
             must_decode_again: false,
             header: Arc::default(),
             transcoder: None,
-            lone_returns: layout.as_ref().map(|_| false),
+            lone_returns: None,
             layout,
             rest: Vec::new(),
             feed_may_follow: false,
@@ -90,6 +90,25 @@ impl Records {
             }
         }
         Ok(None)
+    }
+
+    /// Once the file has been read to its end: why some of it has given neither rows nor an error.
+    pub fn holdup(&self, settings: &Settings) -> Option<String> {
+        let text = &self.rest[..];
+        if text.trim_ascii().is_empty() {
+            return None;
+        }
+        let search = match (&self.layout, &settings.format) {
+            (None, Format::Csv(dialect)) => dialect.search(&settings.slots, text, true).ok(),
+            _ => None,
+        };
+        Some(match search {
+            Some(Search::Pending(Some(complaint))) => complaint,
+            None if text.contains(&b'\n') => "it waits for a closing quote".into(),
+            _ => {
+                "it has no line ending, so it counts as half written; end it, or use mode: \"static\"".into()
+            }
+        })
     }
 
     /// Extends `rest`, and tells whether there may be more.
@@ -122,7 +141,10 @@ impl Records {
             self.lone_returns = match memchr2(b'\r', b'\n', text).map(|at| &text[at..]) {
                 None | Some([b'\r']) => None,
                 Some([b'\n', ..] | [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..]) => Some(false),
-                Some(_) => Some(true),
+                Some(_) if matches!(settings.format, Format::Csv(_)) => Some(true),
+                // A log's first line may redraw a progress bar, and JSON may have it as white space.
+                Some(rest) if rest.contains(&b'\n') => Some(false),
+                Some(_) => (self.ended || text.len() >= SMALLEST).then_some(true),
             };
             from = 0;
         }

@@ -28,6 +28,9 @@ const COMPARED_PER_MILLI: u64 = 20_000;
 /// With `appendOnly`: how many files stay open, and how long one is still read after it was rotated away.
 const KEPT_OPEN: usize = 64;
 const LINGER: Millis = 5_000;
+/// A file that has been quiet for this long in the middle of a record gets a warning, as do the next few.
+const QUIET: Millis = 2_000;
+const WARNED_FILES: usize = 10;
 
 struct Followed {
     /// Counts the files that were ever followed.
@@ -43,6 +46,8 @@ struct Followed {
     compare_at: Option<Millis>,
     /// When it was last found, or seen to grow.
     seen_at: Millis,
+    /// When to see whether it ends in the middle of a record, unless it changes before.
+    settled_at: Option<Millis>,
     is_broken: bool,
 }
 
@@ -59,6 +64,8 @@ pub struct Watch {
     position: i64,
     next_look: Millis,
     serials: u64,
+    /// The serials of the files that have had a warning.
+    warned: Vec<u64>,
     ledger: Ledger,
     /// Whether it was restored from a checkpoint, and has not looked since.
     pub is_stale: bool,
@@ -86,6 +93,7 @@ impl Watch {
             position: 0,
             next_look: Millis::MIN,
             serials: 0,
+            warned: Vec::new(),
             ledger: Ledger::default(),
             is_stale: false,
         };
@@ -124,6 +132,7 @@ impl Watch {
             kept: Vec::new(),
             compare_at: Some(compare_time(stat, now)),
             seen_at: now,
+            settled_at: Some(now + QUIET),
             is_broken: false,
         });
     }
@@ -175,6 +184,9 @@ impl Watch {
             }
             if file.stat != before {
                 self.unread.push_back(self.followed.len());
+                file.settled_at = Some(now + QUIET);
+            } else if file.settled_at.take_if(|time| *time <= now).is_some() {
+                self.warn_of_holdup(&file);
             } else if open > KEPT_OPEN && file.handle.take().is_some() {
                 open -= 1;
             }
@@ -184,6 +196,19 @@ impl Watch {
             self.follow(path.clone(), *stat, freed.remove(&**path), now);
         }
         Ok(())
+    }
+
+    fn warn_of_holdup(&mut self, file: &Followed) {
+        if !file.is_broken
+            && self.warned.len() < WARNED_FILES
+            && !self.warned.contains(&file.serial)
+            && let Some(cause) = file.records.holdup(&self.settings)
+        {
+            self.warned.push(file.serial);
+            self.settings
+                .files
+                .warn(&format!("{}, line {} is not read yet: {cause}", file.path, file.records.line));
+        }
     }
 
     /// The next piece of the last look. A file that cannot be read is rejected from there on.

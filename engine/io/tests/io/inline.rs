@@ -1,6 +1,6 @@
 use rillway_data::connector::Changes;
 
-use crate::support::{Host, Run, json, schema};
+use crate::support::{Host, Run, json, jumble, schema};
 
 #[test]
 fn markdown_infers_types_and_keeps_a_hidden_key() {
@@ -39,6 +39,22 @@ fn origins_repeat_for_one_table_and_differ_between_tables() {
     assert_eq!(first, changes("[[1], [1], [2]]", 4));
     assert_ne!(first[0].origin, first[1].origin);
     assert_ne!(first[0].origin, changes("[[1], [1], [3]]", 1)[0].origin);
+}
+
+#[test]
+fn noise_is_a_table_or_an_error() {
+    let parts =
+        ["|", " | ", "\n", "\n", "a", "é", "1", "-", ":", "\\", ".5", "id", "__time__", "__diff__", "True"];
+    let (mut random, mut tables) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..20_000 {
+        let Ok(input) = Host::new().input("markdown", jumble(&mut random, &parts, 12).into(), "", "") else {
+            continue;
+        };
+        let changes = |workers| Run::new(&*input, workers).unwrap().changes().unwrap();
+        assert_eq!(changes(1), changes(2));
+        tables += 1;
+    }
+    assert!(tables > 1000);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The connectors, used through their public interface on files in memory.
 
+mod cells;
 mod inline;
 mod parsers;
 mod saved;

@@ -25,7 +25,6 @@ fn they_give_the_rows_of_a_clean_one() {
     }
 }
 
-#[cfg(feature = "encodings")]
 #[test]
 fn other_encodings_are_known_by_their_mark_or_named() {
     let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_be_bytes).collect();
@@ -59,6 +58,22 @@ fn only_a_default_excuses_a_missing_column() {
         file("csv", "a\na,c\n1,x\n,y\n", "a: int, b: string", defaults, 1).shown(),
         r#"+1,"none" +7,"none""#
     );
+}
+
+#[test]
+fn a_carriage_return_ends_lines_only_where_no_line_feed_does() {
+    assert_eq!(file("plaintext", "a\rb\r", "", "", 1).shown(), r#"+"a" +"b""#);
+    assert_eq!(file("plaintext", "a\rb\nc", "", "", 1).shown(), r#"+"a\rb" +"c""#);
+    assert_eq!(file("jsonlines", "{\"a\":1}\r{\"a\":2}", "a: int", "", 1).shown(), "+1 +2");
+}
+
+#[test]
+fn a_json_array_is_told_from_json_lines() {
+    for text in ["[\n{\"a\": 1},\n]", "[{\"a\": 1}]"] {
+        let mut run = file("jsonlines", text, "a: int", "", 1);
+        run.shown();
+        assert!(run.rejects[0].contains("one object on each line, not an array"), "{:?}", run.rejects);
+    }
 }
 
 #[test]

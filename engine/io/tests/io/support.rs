@@ -41,9 +41,9 @@ impl File for Node {
     }
 }
 
-/// Has one folder, `in`.
+/// Has one folder, `in`, and keeps the warnings.
 #[derive(Default)]
-pub struct Memory(Mutex<BTreeMap<String, Node>>);
+pub struct Memory(Mutex<BTreeMap<String, Node>>, pub Mutex<Vec<String>>);
 
 impl Files for Memory {
     fn stat(&self, path: &str) -> io::Result<Option<Stat>> {
@@ -76,6 +76,10 @@ impl Files for Memory {
 
     fn create(&self, path: &str) -> io::Result<Box<dyn File>> {
         Ok(Box::new(self.0.lock().unwrap().entry(path.into()).or_default().clone()))
+    }
+
+    fn warn(&self, message: &str) {
+        self.1.lock().unwrap().push(message.into());
     }
 }
 

@@ -20,6 +20,28 @@ fn a_record_is_read_only_when_it_is_whole() {
 }
 
 #[test]
+fn a_file_that_stays_half_written_gets_one_warning() {
+    for (content, warning) in [
+        ("k,v\n1,1\n", None),
+        ("k,v\n1,1\n2,2", Some("line 3 is not read yet: it has no line ending")),
+        ("k,v\n1,\"1\n2,2\n", Some("line 2 is not read yet: it waits for a closing quote")),
+        ("a,b\n", Some(r#"line 1 is not read yet: the header ["a", "b"] has no column "k""#)),
+    ] {
+        let (host, mut run) = watch("in", "", content);
+        let mut warnings_after = |seconds| {
+            (0..seconds).for_each(|_| drop(run.shown()));
+            host.files.1.lock().unwrap().clone()
+        };
+        assert_eq!(warnings_after(2), [""; 0]);
+        let warnings = warnings_after(1);
+        assert_eq!(warnings.len(), warning.iter().len());
+        assert!(warning.is_none_or(|words| warnings[0].contains(words)), "{warnings:?}");
+        host.append("in/a.csv", " ");
+        assert_eq!(warnings_after(5), warnings);
+    }
+}
+
+#[test]
 fn a_file_shorter_than_a_byte_order_mark_is_read() {
     let host = Host::new();
     host.append("in/a", "a\n");
@@ -120,4 +142,5 @@ fn a_path_that_names_nothing_is_refused() {
     let error = |path, options| Host::new().open("plaintext", path, "", options, 1).err().unwrap().message;
     assert_eq!(error("on/*.txt", ""), "cannot read on/*.txt: there is no file or folder on/");
     assert_eq!(error("in/*.txt", r#""mode": "static""#), "cannot read in/*.txt: no file matches");
+    assert_eq!(error("https://user:secret@host/a", ""), "expected a path on this machine, not a URL");
 }

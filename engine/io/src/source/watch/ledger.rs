@@ -175,6 +175,7 @@ impl Watch {
                 kept,
                 compare_at,
                 seen_at,
+                settled_at: Some(Millis::MIN),
                 is_broken,
             };
             self.followed.push(file);
