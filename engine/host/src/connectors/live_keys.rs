@@ -1,42 +1,51 @@
 //! Turns an epoch's changes into what an output that is kept by key must do.
 
-use std::collections::HashSet;
+use std::collections::hash_map::{Entry, HashMap};
 
 use rillway_data::{Batch, Column, Id, Result, Value, bail};
 
-/// The keys that have a row. A second row for one is refused, as the output could only lose one of them.
+use super::spool::{Held, Spool};
+
+/// An epoch's deletions whose key is gone, and its insertions by whether they replace a row.
 #[derive(Default)]
-pub struct LiveKeys(HashSet<Id>);
+pub struct Net {
+    pub gone: Spool,
+    pub changed: Spool,
+    pub new: Spool,
+}
+
+/// The keys that have a row. A second row for one is refused, as the output could only lose one of them.
+/// During an epoch, a key whose row was deleted has `false`.
+#[derive(Default)]
+pub struct LiveKeys(HashMap<Id, bool>);
 
 impl LiveKeys {
-    /// The deletions whose key is gone, and the insertions.
-    pub fn net(&mut self, batches: &[Batch], key: &[usize]) -> Result<(Vec<Batch>, Vec<Batch>)> {
-        let (deleted, inserted) = by_sign(batches);
-        let ids = |batch: &Batch| Id::of_rows(&key_columns(batch, key), batch.len());
-        let deleted_ids: Vec<Vec<Id>> = deleted.iter().map(ids).collect();
-        for id in deleted_ids.iter().flatten() {
-            self.0.remove(id);
-        }
-        for batch in &inserted {
-            if let Some(row) = ids(batch).into_iter().position(|id| !self.0.insert(id)) {
+    pub fn net(&mut self, Held { deleted, inserted }: Held, key: &[usize]) -> Result<Net> {
+        let (ids, mut net) =
+            (|batch: &Batch| Id::of_rows(&key_columns(batch, key), batch.len()), Net::default());
+        deleted.each(|batch| {
+            self.0.extend(ids(batch).into_iter().map(|id| (id, false)));
+            Ok(())
+        })?;
+        inserted.each(|batch| {
+            let before: Vec<_> = ids(batch).into_iter().map(|id| self.0.insert(id, true)).collect();
+            if let Some(row) = before.iter().position(|had_row| *had_row == Some(true)) {
                 let key =
                     Value::List(key_columns(batch, key).iter().map(|column| column.value(row)).collect());
                 bail!("more than one row has the key {key}");
             }
-        }
-        let gone = deleted
-            .iter()
-            .zip(&deleted_ids)
-            .map(|(batch, ids)| batch.filter(|row| !self.0.contains(&ids[row])));
-        Ok((gone.collect(), inserted))
+            net.changed.push(batch.filter(|row| before[row].is_some()))?;
+            net.new.push(batch.filter(|row| before[row].is_none()))
+        })?;
+        deleted.each(|batch| {
+            let ids = ids(batch);
+            net.gone.push(batch.filter(|row| match self.0.entry(ids[row]) {
+                Entry::Occupied(entry) if !entry.get() => !entry.remove(),
+                _ => false,
+            }))
+        })?;
+        Ok(net)
     }
-}
-
-/// The deletions, and the insertions.
-pub fn by_sign(batches: &[Batch]) -> (Vec<Batch>, Vec<Batch>) {
-    let with =
-        |sign| batches.iter().map(|batch| batch.filter(|row| batch.diffs[row].signum() == sign)).collect();
-    (with(-1), with(1))
 }
 
 fn key_columns<'a>(batch: &'a Batch, key: &[usize]) -> Vec<&'a Column> {

@@ -15,8 +15,11 @@ mod parquet;
 mod postgres;
 #[cfg(any(feature = "kafka", feature = "parquet", feature = "postgres"))]
 mod sound_rows;
+#[cfg(any(feature = "kafka", feature = "postgres"))]
+mod spool;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rillway_data::connector::{Connectors, Declared, Input, Output};
 use rillway_data::{Field, Options, Result, Value};
@@ -30,11 +33,18 @@ pub struct Native {
     builtin: Builtin,
     #[cfg_attr(not(any(feature = "http", feature = "kafka")), expect(dead_code))]
     wake: Wake,
+    #[cfg_attr(not(any(feature = "kafka", feature = "postgres")), expect(dead_code))]
+    abandoned: Arc<AtomicBool>,
 }
 
 impl Native {
     pub fn new(wake: Wake) -> Native {
-        Native { builtin: Builtin::new(Some(Arc::new(files::Disk))), wake }
+        Native { builtin: Builtin::new(Some(Arc::new(files::Disk))), wake, abandoned: Arc::default() }
+    }
+
+    /// Once the flag is set, its connectors stop waiting for their servers.
+    pub fn until(self, abandoned: Arc<AtomicBool>) -> Native {
+        Native { abandoned, ..self }
     }
 }
 
@@ -51,7 +61,7 @@ impl Connectors for Native {
             "http" => Ok(Arc::new(http::HttpInput::new(options, declared, self.wake.clone())?)),
             #[cfg(feature = "kafka")]
             "kafka" | "debezium" => {
-                Ok(Arc::new(kafka::KafkaInput::new(kind, target, options, declared, self.wake.clone())?))
+                Ok(Arc::new(kafka::KafkaInput::new(kind, target, options, declared, self)?))
             }
             #[cfg(feature = "parquet")]
             "parquet" => {
@@ -70,13 +80,13 @@ impl Connectors for Native {
     ) -> Result<Arc<dyn Output>> {
         match kind {
             #[cfg(feature = "kafka")]
-            "kafka" => Ok(Arc::new(kafka::KafkaOutput::new(target, options, fields)?)),
+            "kafka" => Ok(Arc::new(kafka::KafkaOutput::new(target, options, fields, self)?)),
             #[cfg(feature = "parquet")]
             "parquet" => {
                 Ok(Arc::new(parquet::ParquetOutput::new(target, options, fields, self.builtin.clone())?))
             }
             #[cfg(feature = "postgres")]
-            "postgres" => Ok(Arc::new(postgres::PostgresOutput::new(target, options, fields)?)),
+            "postgres" => Ok(Arc::new(postgres::PostgresOutput::new(target, options, fields, self)?)),
             _ => self.builtin.output(kind, target, options, fields),
         }
     }

@@ -1,5 +1,7 @@
 //! How long to go on trying when a server has gone away, and how long to wait in between.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rillway_data::{Options, Result, bail};
@@ -8,41 +10,67 @@ use crate::{interrupt, monitor};
 
 /// For the first connection, where a failure is more likely a mistake than an outage.
 pub const FIRST_CONTACT: Duration = Duration::from_secs(10);
+/// What a server gets for the last epoch, once the run has failed or was told to stop.
+pub const GRACE: Duration = Duration::from_secs(3);
+/// How often a wait looks whether it should end.
+pub const GLANCE: Duration = Duration::from_millis(50);
 
-/// The option `retryFor`.
-pub fn patience(options: &Options) -> Result<Duration> {
-    Ok(options
-        .duration("retryFor")?
-        .map_or(Duration::from_secs(600), |nanos| Duration::from_nanos(nanos as u64)))
+#[derive(Clone)]
+pub struct Patience {
+    pub retry_for: Duration,
+    /// Set when the run has failed, or its script has.
+    abandoned: Arc<AtomicBool>,
+}
+
+impl Patience {
+    pub fn new(options: &Options, abandoned: &Arc<AtomicBool>) -> Result<Patience> {
+        let given = options.duration("retryFor")?.map(|nanos| Duration::from_nanos(nanos as u64));
+        Ok(Patience { retry_for: given.unwrap_or(Duration::from_secs(600)), abandoned: abandoned.clone() })
+    }
+
+    /// Whether a wait that began at `since` only keeps a failed run from ending.
+    pub fn is_futile(&self, since: Instant) -> bool {
+        self.abandoned.load(Ordering::Relaxed) && since.elapsed() >= GRACE
+    }
 }
 
 pub struct Outage<'a> {
     label: &'a str,
-    patience: Duration,
+    patience: &'a Patience,
     since: Option<Instant>,
     delay: Duration,
 }
 
 impl<'a> Outage<'a> {
-    pub fn new(label: &'a str, patience: Duration) -> Self {
-        Outage { label, patience, since: None, delay: Duration::from_millis(50) }
+    pub fn new(label: &'a str, patience: &'a Patience) -> Self {
+        Outage { label, patience, since: None, delay: GLANCE }
     }
 
-    /// After a failed try: waits until the next one is due, or gives up.
-    pub fn back_off(&mut self, cause: &str) -> Result<()> {
-        let label = self.label;
+    /// Notes that the server is still away, and fails if it is time to give up.
+    pub fn bear(&mut self, cause: &str) -> Result<()> {
+        let (label, retry_for) = (self.label, self.patience.retry_for);
         let since = *self.since.get_or_insert_with(|| {
             monitor::log(&format!("warning: {label}: {cause}; trying again"));
             Instant::now()
         });
-        if since.elapsed() >= self.patience {
-            bail!("{label}: gave up after {:.0?} (the option retryFor): {cause}", self.patience);
+        if since.elapsed() >= retry_for {
+            bail!("{label}: gave up after {retry_for:.0?} (the option retryFor): {cause}");
         }
-        if interrupt::exit_code().is_some() && since.elapsed() >= Duration::from_secs(3) {
+        if self.patience.is_futile(since) || (interrupt::exit_code().is_some() && since.elapsed() >= GRACE) {
             bail!("{label}: stopped while the server was away: {cause}");
         }
-        std::thread::sleep(self.delay.mul_f64(0.5 + fastrand::f64() / 2.0));
+        Ok(())
+    }
+
+    /// After a failed try: waits until the next one is due, or gives up.
+    pub fn back_off(&mut self, cause: &str) -> Result<()> {
+        let due = Instant::now() + self.delay.mul_f64(0.5 + fastrand::f64() / 2.0);
         self.delay = (2 * self.delay).min(Duration::from_secs(3));
+        self.bear(cause)?;
+        while let Some(rest) = due.checked_duration_since(Instant::now()) {
+            std::thread::sleep(rest.min(GLANCE));
+            self.bear(cause)?;
+        }
         Ok(())
     }
 

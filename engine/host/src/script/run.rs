@@ -58,7 +58,7 @@ impl Run {
         let prepared = prepare(
             host,
             program,
-            &Native::new(wake_for_connectors.clone()),
+            &Native::new(wake_for_connectors.clone()).until(bells.abandoned.clone()),
             durable.as_ref().map(|(_, ports)| ports),
             &placement,
         )?;

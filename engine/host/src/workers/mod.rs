@@ -47,7 +47,7 @@ pub fn cores() -> usize {
 pub struct Bells {
     script: Arc<Bell>,
     workers: Arc<[Bell]>,
-    abandoned: AtomicBool,
+    pub abandoned: Arc<AtomicBool>,
     forward: OnceLock<Box<dyn Fn() + Send + Sync>>,
     pub gauges: Arc<[Gauge]>,
 }
@@ -57,7 +57,7 @@ impl Bells {
         Self {
             script,
             workers: (0..workers).map(|_| Bell::default()).collect(),
-            abandoned: false.into(),
+            abandoned: Arc::default(),
             forward: OnceLock::new(),
             gauges: (0..workers).map(|_| Gauge::new()).collect(),
         }
@@ -72,7 +72,7 @@ impl Bells {
         self.workers.iter().for_each(Bell::ring);
     }
 
-    /// Says that nobody needs the results of the calls in progress.
+    /// Says that nobody needs the results of the calls in progress, or waits for an output's server.
     pub fn abandon(&self) {
         self.abandoned.store(true, Ordering::Relaxed);
     }

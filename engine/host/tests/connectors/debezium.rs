@@ -101,6 +101,44 @@ fn dates_times_and_decimals_are_decoded_or_refused() {
 }
 
 #[test]
+fn damaged_events_are_refused_one_by_one() {
+    let event = r#"{"schema":{"fields":[{"field":"after","fields":[{"field":"at","name":"Date"},{"field":"prices","items":
+        {"name":"a.Decimal","parameters":{"scale":"2"}}}]}]},"payload":{"op":"u","source":{"lsn":7},"before":{"id":1},
+        "after":{"id":2,"at":20000,"prices":["+C8="],"exact":{"scale":3,"value":"AQ=="}}}}"#;
+    let tokens: Vec<&str> = event.split_inclusive([':', ',', '[', '{']).collect();
+    let odd = [
+        "null,",
+        "-9223372036854775808,",
+        "1e400,",
+        r#""t","#,
+        r#""d","#,
+        "[],",
+        r#""","#,
+        r#""\ud800","#,
+        "99999,",
+    ];
+    let (broker, mut random) = (Broker::start(&[("db", 1)]), fastrand::Rng::with_seed(1));
+    for _ in 0..5000 {
+        let mut damaged = tokens.clone();
+        for _ in 0..random.usize(1..3) {
+            let from = if random.bool() { &odd[..] } else { &tokens };
+            damaged[random.usize(..tokens.len())] = random.choice(from).unwrap();
+        }
+        broker.queue(BaseRecord::to("db").key(*random.choice(&tokens).unwrap()).payload(&*damaged.concat()));
+    }
+    broker.send("db", None, Some(r#"{"op":"t"}"#));
+    broker.send("db", None, Some(&event.replace(r#""op":"u""#, r#""op":"c""#)));
+    for key in ["", r#"primaryKey: ["id"]"#] {
+        let options = format!(
+            r#"schema: {{ id: "int", at: "datetime?", prices: "float[]", exact: "string" }}, mode: "static", {key}"#
+        );
+        let run =
+            Pipeline::start(&script(&broker, &options).replace("run()", r#"run({ onError: "continue" })"#));
+        assert_eq!(run.ends_with(0).rows(), r#"[2,"2024-10-04T00:00:00",[-20.01],"0.001"]"#);
+    }
+}
+
+#[test]
 fn a_truncation_after_a_restart_finds_the_earlier_rows() {
     let (broker, state) = (Broker::start(&[("db", 1)]), TempDir::new().unwrap());
     let script = script(&broker, KEYED)

@@ -41,7 +41,7 @@ fn a_request_is_taken_whole_or_refused_whole() {
             r#"400 record 2, column "v": expected string, got 5"#,
             r#"[1,"b"] [2,"c"]"#,
         ),
-        ("POST", "[]", "202 rows taken: 0", r#"[1,"b"] [2,"c"]"#),
+        ("POST", "\u{feff}[]", "202 rows taken: 0", r#"[1,"b"] [2,"c"]"#),
         ("DELETE", r#"{"id":1}"#, "202 rows taken: 1", r#"[2,"c"]"#),
     ] {
         assert_eq!(request(method, &url, "", body), answer);

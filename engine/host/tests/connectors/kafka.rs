@@ -148,18 +148,45 @@ fn a_broker_that_stays_away_ends_the_run() {
 }
 
 #[test]
+fn a_topic_that_may_not_be_read_is_an_error() {
+    let broker = Broker::with(1, &[("in", 1)]);
+    broker.send("in", None, Some("1"));
+    broker.cluster.request_errors(
+        RDKafkaApiKey::Fetch,
+        &[RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED],
+    );
+    let script = r#"show(rw.io.kafka.read(SETTINGS, { topic: "in", format: "raw" })); await rw.run();"#;
+    fails_with(&script.replace("SETTINGS", &broker.settings()), "Topic authorization failed");
+}
+
+#[test]
+fn a_full_queue_loses_and_reorders_nothing() {
+    let broker = Broker::start(&[("out", 1), ("headed", 1)]);
+    let script = r#"
+        const rows = rw.io.fromIterable([Array.from({ length: 500 }, (_, n) => ({ n }))], { schema: { n: "int" } });
+        const settings = { ...SETTINGS, "queue.buffering.max.messages": 30 };
+        rw.io.kafka.write(rows, settings, { topic: "out", key: "n" });
+        rw.io.kafka.write(rows, settings, { topic: "headed", key: "n", headers: ["n"] });
+        await rw.run();"#;
+    Pipeline::with(&script.replace("SETTINGS", &broker.settings()), &["--threads", "1"]).ends_with(0);
+    let key = |message: &OwnedMessage| message.key_view::<str>().unwrap().unwrap().parse().unwrap();
+    let [mut in_bulk, one_by_one] =
+        ["out", "headed"].map(|topic| broker.messages(topic).iter().map(key).collect::<Vec<i32>>());
+    assert_eq!(in_bulk, one_by_one);
+    in_bulk.sort();
+    assert!(in_bulk.into_iter().eq(0..500));
+}
+
+#[test]
 fn mistakes_are_named_without_the_password() {
     let broker = Broker::start(&[]);
     broker.cluster.topic_error("in", RDKafkaRespErr::RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART).unwrap();
     for (more, words) in [
         (r#""sasl.pasword": "hunter2""#, r#"the setting "sasl.pasword""#),
+        (r#""bootstrap.servers": "user:hunter2@127.0.0.1""#, "not among the servers"),
         (r#""sasl.password": ["hunter2"]"#, "must be text"),
         (r#""sasl.password": "hunter2", "security.protocol": "hunter2""#, "security.protocol"),
         (r#""sasl.password": "hunter2""#, r#"the topic "in""#),
-        (
-            r#""sasl.password": "hunter2", "sasl.username": "u", "sasl.mechanism": "SCRAM-SHA-256", "security.protocol": "sasl_ssl""#,
-            "cannot connect",
-        ),
     ] {
         let read = format!(
             r#"rw.io.kafka.read({{ ...{}, {more} }}, {{ topic: "in", format: "raw" }})"#,

@@ -5,5 +5,7 @@ mod http;
 mod kafka;
 mod parquet;
 mod postgres;
+mod secured;
 mod shipments;
+mod stopping;
 mod support;

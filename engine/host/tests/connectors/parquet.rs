@@ -59,6 +59,8 @@ fn other_writers_types_are_read_and_mistakes_are_named() {
         &(read(r#"n: "int""#) + "await rw.run();"),
         r#"a.parquet, row 3, column "n": expected int, got null"#,
     );
+    let with_default = read(r#"n: "int" }, defaults: { n: 7"#) + "await rw.run();";
+    assert_eq!(Pipeline::start(&with_default).ends_with(0).rows(), "[1] [2] [7]");
     fails_with(&(read(r#"prise: "float""#) + "await rw.run();"), r#"did you mean "price"?"#);
     fails_with(
         &format!("{} rw.io.parquet.write(table, {path:?}); await rw.run();", read(r#"n: "int?""#)),

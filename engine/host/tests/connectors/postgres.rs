@@ -53,6 +53,46 @@ fn a_table_is_kept_current_or_logs_the_changes() {
 }
 
 #[test]
+fn many_changes_reach_their_rows_though_someone_has_deleted_one() {
+    let (database, folder) = (Database::start(), TempDir::new().unwrap());
+    let input = folder.path().join("in.csv");
+    let fill = |keys: std::ops::Range<i32>, cell: &str| {
+        let rows: String = keys.map(|key| format!("{},{key},{cell}\n", key % 7)).collect();
+        fs::write(folder.path().join("draft"), format!("kept,given,v\n{rows}")).unwrap();
+        fs::rename(folder.path().join("draft"), &input).unwrap();
+    };
+    let summary = || database.query("SELECT count(*), min(given), sum(v), count(DISTINCT xmin::text) FROM t");
+    fill(0..5000, "");
+    let _run = Pipeline::start(&format!(
+        r#"const rows = rw.io.csv.read({input:?}, {{ schema: {{ kept: "string", given: "int", v: "float?" }} }});
+        rw.io.postgres.write(rows, {:?}, "t", {{ primaryKey: ["kept", "given"] }});
+        await rw.run();"#,
+        database.url()
+    ));
+    eventually(summary, "5000|0|NULL|1");
+    fill(1000..7000, "0.5");
+    eventually(summary, "6000|1000|3000|1");
+    database.query("DELETE FROM t WHERE given = 1000");
+    fill(1000..7000, "2");
+    eventually(summary, "6000|1000|12000|1");
+}
+
+#[test]
+fn an_epoch_too_large_for_memory_arrives_whole() {
+    let (database, folder) = (Database::start(), TempDir::new().unwrap());
+    let (input, filler) = (folder.path().join("in.csv"), "x".repeat(10_000));
+    fs::write(&input, (0..4000).fold("k,v\n".to_string(), |text, k| text + &format!("{k},{filler}\n")))
+        .unwrap();
+    let script = format!(
+        r#"const rows = rw.io.csv.read({input:?}, {{ schema: {{ k: "int", v: "string" }}, mode: "static" }});
+        rw.io.postgres.write(rows, url, "t", {{ primaryKey: ["k"] }})"#
+    );
+    Pipeline::start(&run(&database.url(), &script)).ends_with(0);
+    let summary = "SELECT count(*), sum(k), sum(length(v)), count(DISTINCT xmin::text) FROM t";
+    assert_eq!(database.query(summary), "4000|7998000|40000000|1");
+}
+
+#[test]
 fn every_type_arrives_and_no_text_becomes_sql() {
     let database = Database::start();
     let script = r#"

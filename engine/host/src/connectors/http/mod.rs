@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 
 use rillway_data::connector::{
     Backlog, Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted,
+    on_first_worker,
 };
 use rillway_data::{Batch, Column, Id, Options, Result, Value, bail};
 use rillway_io::lock;
@@ -54,11 +55,13 @@ impl HttpInput {
         let route = options.read("route", "a path such as \"/events\"", |route| {
             route.as_str().filter(|path| path.starts_with('/'))
         })?;
+        let mut slots = Slot::all(&fields, options)?;
+        Slot::nest(&mut slots, options)?;
         Ok(HttpInput {
             address,
             route: route.unwrap_or("/").into(),
             token,
-            slots: Slot::all(&fields, options)?,
+            slots,
             key: rillway_io::primary_key(&fields, declared.primary_key)?,
             wake,
         })
@@ -123,9 +126,7 @@ impl HttpInput {
             unsaved: Vec::new(),
             saving: Vec::new(),
         };
-        Ok(std::iter::once(Box::new(first) as Box<dyn Reader>)
-            .chain((1..workers).map(|_| Box::new(Absent) as _))
-            .collect())
+        Ok(on_first_worker(first, workers))
     }
 }
 
@@ -209,18 +210,5 @@ impl Drop for HttpReader {
         self.unsaved.clear();
         self.saving.clear();
         lock(&self.inbox.waiting).take();
-    }
-}
-
-/// The first worker takes all requests, which the server's thread has parsed.
-struct Absent;
-
-impl Reader for Absent {
-    fn poll(&mut self, _: Millis) -> Result<Ready> {
-        Ok(Ready::Ended)
-    }
-
-    fn read(&mut self, _: &mut Vec<Reject>) -> Result<Option<Batch>> {
-        Ok(None)
     }
 }

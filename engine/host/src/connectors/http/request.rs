@@ -87,6 +87,7 @@ fn admit(input: &HttpInput, request: &Request<Incoming>) -> Result<(), Refusal> 
 
 /// The body is an object, an array of them, or JSON Lines. A deletion needs only the key.
 fn rows(input: &HttpInput, body: &[u8], deletes: bool) -> Result<Batch> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     let records: Result<Vec<&RawValue>, _> = match body.trim_ascii_start().first() {
         None => bail!("the body is empty"),
         Some(b'[') => serde_json::from_slice(body),

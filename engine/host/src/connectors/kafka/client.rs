@@ -30,8 +30,15 @@ impl Settings {
             _ => bail!("the setting \"{name}\" must be text, a number or a boolean"),
         };
         let settings = Settings(entries.iter().map(entry).collect::<Result<_>>()?);
-        if settings.get("bootstrap.servers").or(settings.get("metadata.broker.list")).is_none() {
-            bail!("the setting \"bootstrap.servers\" is missing");
+        match settings.get("bootstrap.servers").or(settings.get("metadata.broker.list")) {
+            None => bail!("the setting \"bootstrap.servers\" is missing"),
+            // librdkafka would take it for a host's name, and show it.
+            Some(servers) if servers.contains('@') => {
+                bail!(
+                    "a user and a password go in \"sasl.username\" and \"sasl.password\", not among the servers"
+                )
+            }
+            Some(_) => {}
         }
         settings.config(&[], &[]).create_native_config().map_err(|error| settings.explain(error))?;
         Ok(settings)
@@ -49,6 +56,12 @@ impl Settings {
             ("socket.nagle.disable", "true"),
             ("reconnect.backoff.max.ms", "3000"),
         ];
+        // The OpenSSL that is built in does not know where this system keeps its authorities.
+        if self.get("ssl.ca.pem").is_none()
+            && let Some(file) = openssl_probe::probe().cert_file
+        {
+            config.set("ssl.ca.location", file.to_string_lossy());
+        }
         for (name, value) in shared.iter().chain(defaults).copied().chain(given).chain(fixed.iter().copied())
         {
             config.set(name, value);
@@ -68,6 +81,7 @@ impl Settings {
             complaint: Mutex::default(),
             failure: Mutex::default(),
             is_troubled: false.into(),
+            refusal: Mutex::default(),
             voice: Mutex::default(),
         };
         Ok(self.config(defaults, fixed).create_with_context(context).map_err(|error| self.explain(error))?)
@@ -99,6 +113,8 @@ pub struct Context {
     complaint: Mutex<Option<String>>,
     failure: Mutex<Option<String>>,
     is_troubled: AtomicBool,
+    /// Of the password or a certificate. At the first contact, trying again would not help.
+    refusal: Mutex<Option<String>>,
     /// For a producer, whose writer may have nothing to do for a long time: its label, and when it last warned.
     voice: Mutex<Option<(String, Option<Instant>)>>,
 }
@@ -138,13 +154,24 @@ impl Context {
 impl ClientContext for Context {
     fn error(&self, error: KafkaError, reason: &str) {
         match error.rdkafka_error_code() {
-            Some(RDKafkaErrorCode::PartitionEOF) => return,
-            Some(RDKafkaErrorCode::Fatal | RDKafkaErrorCode::AutoOffsetReset) => {
-                self.fail(self.settings.redact(reason))
-            }
+            // librdkafka would skip what it cannot decode, and ask for ever for what it may not read.
+            Some(
+                RDKafkaErrorCode::Fatal
+                | RDKafkaErrorCode::AutoOffsetReset
+                | RDKafkaErrorCode::BadCompression
+                | RDKafkaErrorCode::BadMessage
+                | RDKafkaErrorCode::NotImplemented
+                | RDKafkaErrorCode::TopicAuthorizationFailed,
+            ) => self.fail(self.settings.redact(reason)),
             // It comes last, and says least.
             Some(RDKafkaErrorCode::AllBrokersDown) => self.warn(&self.complaint()),
-            _ => *lock(&self.complaint) = Some(self.settings.redact(reason)),
+            code => {
+                let complaint = Some(self.settings.redact(reason));
+                if code == Some(RDKafkaErrorCode::Authentication) || reason.contains("certificate") {
+                    lock(&self.refusal).clone_from(&complaint);
+                }
+                *lock(&self.complaint) = complaint;
+            }
         }
         self.is_troubled.store(true, Ordering::Relaxed);
     }
@@ -181,6 +208,7 @@ pub fn first_contact<T>(context: &Context, mut attempt: impl FnMut() -> Result<O
     loop {
         match attempt()? {
             Some(answer) => return Ok(answer),
+            None if let Some(refusal) = &*lock(&context.refusal) => bail!("cannot connect: {refusal}"),
             None if start.elapsed() >= FIRST_CONTACT => bail!("cannot connect: {}", context.complaint()),
             None => std::thread::sleep(Duration::from_millis(100)),
         }

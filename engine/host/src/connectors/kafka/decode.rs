@@ -40,7 +40,10 @@ impl Decoder {
             }
             _ => bail!("plaintext has one column, and raw has one of type bytes"),
         };
-        let slots = Slot::all(&fields, options)?;
+        let mut slots = Slot::all(&fields, options)?;
+        if format == Format::Json {
+            Slot::nest(&mut slots, options)?;
+        }
         let primary_key = declared.primary_key;
         let (names, mut metadata) =
             (Options::new(options.get("metadata").unwrap_or(&Value::Null))?, Vec::new());

@@ -1,7 +1,6 @@
 //! `rw.io.kafka.read` and `rw.io.debezium.read`.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use rillway_data::connector::{
     Backlog, Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted,
@@ -16,7 +15,8 @@ use super::keeper::Keeper;
 use super::messages::Needs;
 use super::partitions::{Bookmark, Partitions};
 use super::replica::Replica;
-use crate::connectors::{Wake, outage};
+use crate::connectors::outage::Patience;
+use crate::connectors::{Native, Wake};
 
 #[derive(Clone)]
 enum Content {
@@ -32,7 +32,7 @@ pub struct KafkaInput {
     content: Content,
     is_static: bool,
     autocommit: Millis,
-    patience: Duration,
+    patience: Patience,
     wake: Wake,
 }
 
@@ -42,7 +42,7 @@ impl KafkaInput {
         target: &Value,
         options: &Options,
         declared: Declared,
-        wake: Wake,
+        native: &Native,
     ) -> Result<KafkaInput> {
         let mut topics = options.names("topic")?.unwrap_or_default();
         topics.sort_unstable();
@@ -61,8 +61,8 @@ impl KafkaInput {
             },
             is_static: options.choice("mode", &[("streaming", false), ("static", true)])?.unwrap_or(false),
             autocommit: options.duration("autocommit")?.unwrap_or(0) / 1_000_000,
-            patience: outage::patience(options)?,
-            wake,
+            patience: Patience::new(options, &native.abandoned)?,
+            wake: native.wake.clone(),
         })
     }
 }
@@ -113,7 +113,7 @@ impl KafkaInput {
         let keeper = keeper.map_err(|error| error.within(&self.label))?;
         let context = rdkafka::consumer::Consumer::context(&*keeper.consumer).clone();
         let (kept, input) = (Arc::downgrade(&partitions), self.clone());
-        let keep = move || keeper.keep(kept, &input.label, input.patience);
+        let keep = move || keeper.keep(kept, &input.label, &input.patience);
         std::thread::Builder::new().name("kafka".into()).spawn(keep).map_err(|error| error.to_string())?;
 
         let needs = match &self.content {

@@ -8,17 +8,19 @@ use rdkafka::{Offset, TopicPartitionList};
 use rillway_data::{Result, bail};
 use rillway_io::lock;
 
+use super::bulk::Inbox;
 use super::client::{self, Context, Settings};
 use super::partitions::{Partition, Partitions};
 use crate::clock;
 use crate::connectors::Wake;
-use crate::connectors::outage::Outage;
+use crate::connectors::outage::{Outage, Patience};
 
-const DEFAULTS: [(&str, &str); 4] = [
+const DEFAULTS: [(&str, &str); 5] = [
     ("group.id", "rillway"),
     ("fetch.wait.max.ms", "100"),
     ("fetch.queue.backoff.ms", "5"),
     ("queued.max.messages.kbytes", "8192"),
+    ("queued.min.messages", "10000"),
 ];
 /// Where to start follows from the state, never from a group's offsets. Messages that expire unread are an error.
 const FIXED: [(&str, &str); 4] = [
@@ -96,23 +98,21 @@ impl Keeper {
         };
         let mut list = TopicPartitionList::new();
         for ((topic, number), (start, end)) in new.into_iter().zip(starts.into_iter().zip(ends)) {
-            let Some(mut queue) = self.consumer.split_partition_queue(&topic, number) else {
+            let Some(inbox) = Inbox::new(&self.consumer, &topic, number, self.wake.clone()) else {
                 bail!("cannot read partition {number} of \"{topic}\"");
             };
             let start =
                 *lock(&partitions.released).read.offsets.entry((topic.clone(), number)).or_insert(start);
-            let wake = self.wake.clone();
-            queue.set_nonempty_callback(move || wake());
             list.add_partition_offset(&topic, number, Offset::Offset(start))
                 .map_err(|error| error.to_string())?;
-            partitions.add(Partition::new(topic, number, queue, [start, end], partitions.is_static));
+            partitions.add(Partition::new(topic, number, inbox, [start, end], partitions.is_static));
         }
         self.consumer.incremental_assign(&list).map_err(|error| error.to_string())?;
         Ok(Some(()))
     }
 
     /// Runs for as long as someone reads the partitions.
-    pub fn keep(self, partitions: Weak<Partitions>, label: &str, patience: Duration) {
+    pub fn keep(self, partitions: Weak<Partitions>, label: &str, patience: &Patience) {
         let (context, mut refreshed) = (self.consumer.context(), Instant::now());
         let mut round = || -> Result<()> {
             self.hear(Duration::from_millis(250))?;

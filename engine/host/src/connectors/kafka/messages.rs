@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rdkafka::message::{BorrowedMessage, Headers, Message};
 use rillway_data::Value;
+
+use super::bulk::Received;
 
 pub struct Messages {
     pub topic: Arc<str>,
@@ -53,8 +54,8 @@ impl Messages {
         }
     }
 
-    pub fn push(&mut self, message: &BorrowedMessage, reach: &mut i64, needs: Needs) {
-        let (payload, timestamp) = (message.payload(), message.timestamp().to_millis());
+    pub fn push(&mut self, message: &Received, reach: &mut i64, needs: Needs) {
+        let (payload, timestamp) = (message.value(), message.timestamp());
         // A blank line would be skipped without a word.
         let shown =
             payload.map(|text| if needs.one_line && text.trim_ascii().is_empty() { b"\"\"" } else { text });
@@ -68,11 +69,11 @@ impl Messages {
         let (offset, is_tombstone) = (message.offset(), payload.is_none());
         self.entries.push(Entry { offset, timestamp, reach: *reach, value, is_tombstone, key });
         if needs.headers {
-            let text = |bytes| Value::from(&*String::from_utf8_lossy(bytes));
-            let headers = message.headers().into_iter().flat_map(Headers::iter);
-            self.headers.push(Value::object(
-                headers.map(|header| (header.key, header.value.map_or(Value::Null, text))),
-            ));
+            let text = |bytes| Arc::<str>::from(String::from_utf8_lossy(bytes));
+            let header = |(name, value): (_, Option<_>)| {
+                (text(name), value.map(text).map_or(Value::Null, Value::Text))
+            };
+            self.headers.push(Value::object(message.headers().map(header)));
         }
     }
 

@@ -1,5 +1,6 @@
 //! Kafka topics as inputs and outputs, on librdkafka, and Debezium's change events in them.
 
+mod bulk;
 mod client;
 mod debezium;
 mod decode;
@@ -7,6 +8,7 @@ mod encodings;
 mod input;
 mod keeper;
 mod messages;
+mod outbox;
 mod output;
 mod partitions;
 mod replica;

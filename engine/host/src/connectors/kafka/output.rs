@@ -1,24 +1,26 @@
 //! `rw.io.kafka.write`: one message for each change, or in upsert mode for each key that changed.
 //!
-//! An epoch is handed to librdkafka when it is committed. Its idempotent producer retries without repeating
-//! or reordering, and its bounded queue holds the workers back while the brokers are slow.
+//! An epoch is handed to librdkafka when it is committed, since what is sent cannot be taken back.
 
+use std::io::Write;
+use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 
-use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::message::{Header, OwnedHeaders};
-use rdkafka::producer::{BaseRecord, Producer, ThreadedProducer};
 use rillway_data::connector::{Output, Time, Writer};
-use rillway_data::{Batch, Field, Options, Result, Type, Value, bail, nearest};
+use rillway_data::{Batch, Field, Id, Options, Result, Type, Value, bail, nearest};
 use rillway_io::cell;
 use rillway_io::encode::{self, Encoder, Style};
 
 use super::Format;
-use super::client::{self, Context, Settings};
-use crate::connectors::live_keys::{LiveKeys, by_sign};
-use crate::connectors::outage::{self, Outage};
+use super::bulk::Letter;
+use super::client::Settings;
+use super::outbox::Outbox;
+use crate::connectors::Native;
+use crate::connectors::live_keys::LiveKeys;
+use crate::connectors::outage::Patience;
 use crate::connectors::sound_rows::SoundRows;
+use crate::connectors::spool::Held;
 
 #[derive(Clone)]
 pub struct KafkaOutput {
@@ -30,7 +32,7 @@ pub struct KafkaOutput {
     key: Vec<usize>,
     headers: Vec<usize>,
     upserts: bool,
-    patience: Duration,
+    patience: Patience,
 }
 
 #[derive(Clone)]
@@ -41,7 +43,7 @@ enum Body {
 }
 
 impl KafkaOutput {
-    pub fn new(target: &Value, options: &Options, fields: &[Field]) -> Result<KafkaOutput> {
+    pub fn new(target: &Value, options: &Options, fields: &[Field], native: &Native) -> Result<KafkaOutput> {
         let Some(topic) = options.text("topic")? else { bail!("the option \"topic\" is missing") };
         super::check_topic(topic)?;
         let columns = |option| -> Result<Vec<usize>> {
@@ -80,31 +82,95 @@ impl KafkaOutput {
             key,
             headers,
             upserts: options.choice("mode", &[("log", false), ("upsert", true)])?.unwrap_or(false),
-            patience: outage::patience(options)?,
+            patience: Patience::new(options, &native.abandoned)?,
         })
     }
 
     /// Text and bytes as they are, and anything else as JSON.
-    fn bytes(&self, batch: &Batch, column: usize, row: usize) -> Option<Vec<u8>> {
-        match batch.columns[column].value(row) {
+    fn column(&self, batch: &Batch, at: usize) -> Parts {
+        Parts::of(batch.columns[at].values(), |value, out| match value {
             Value::Null | Value::Error => None,
-            Value::Bytes(bytes) => Some(bytes.to_vec()),
-            value => match cell::to_json(&self.fields[column].ty, &value) {
-                Value::Text(text) => Some(text.as_bytes().into()),
-                json => serde_json::to_vec(&json).ok(),
+            Value::Bytes(bytes) => out.write_all(&bytes).ok(),
+            value => match cell::to_json(&self.fields[at].ty, &value) {
+                Value::Text(text) => out.write_all(text.as_bytes()).ok(),
+                json => serde_json::to_writer(out, &json).ok(),
             },
+        })
+    }
+
+    fn keys(&self, batch: &Batch) -> Parts {
+        let object = |row| {
+            let cell = |at: usize| cell::to_json(&self.fields[at].ty, &batch.columns[at].value(row));
+            Value::object(self.key.iter().map(|&at| (&*self.fields[at].name, cell(at))))
+        };
+        match self.key[..] {
+            [] => Parts::of(self.ids(batch), |id, out| out.write_all(&id.text()).ok()),
+            [at] => self.column(batch, at),
+            _ => Parts::of(0..batch.len(), |row, out| serde_json::to_writer(out, &object(row)).ok()),
         }
     }
 
-    fn key(&self, batch: &Batch, row: usize) -> Option<Vec<u8>> {
-        let entry = |&at: &usize| {
-            (&*self.fields[at].name, cell::to_json(&self.fields[at].ty, &batch.columns[at].value(row)))
+    fn values(&self, batch: &Batch, time: Time) -> Parts {
+        let mut values = match &self.body {
+            Body::Column(at, _) => self.column(batch, *at),
+            Body::Json(encoder) => {
+                let (mut bytes, mut next) = (Vec::new(), 0);
+                encoder.encode(batch, time, &mut bytes);
+                let line = |end: usize| Some(std::mem::replace(&mut next, end + 1)..end);
+                Parts { ranges: memchr::memchr_iter(b'\n', &bytes).map(line).collect(), bytes }
+            }
         };
-        match self.key[..] {
-            [] => Some(batch.columns[self.fields.len()].as_ids()[row].text().into()),
-            [column] => self.bytes(batch, column, row),
-            _ => serde_json::to_vec(&Value::object(self.key.iter().map(entry))).ok(),
+        if self.upserts {
+            values
+                .ranges
+                .iter_mut()
+                .zip(&*batch.diffs)
+                .filter(|row| *row.1 < 0)
+                .for_each(|row| *row.0 = None);
         }
+        values
+    }
+
+    /// With persistence, where an epoch may be sent twice, `name` starts the header that tells repeats.
+    fn headers(&self, batch: &Batch, time: Time, name: Option<&str>) -> Vec<(&str, Parts)> {
+        let mut headers: Vec<_> =
+            self.headers.iter().map(|&at| (&*self.fields[at].name, self.column(batch, at))).collect();
+        if let Some(name) = name {
+            let changes = self.ids(batch).iter().zip(&*batch.diffs);
+            let texts = Parts::of(changes, |(id, diff), out| write!(out, "{name}/{time}/{id}/{diff}").ok());
+            headers.push(("rillway-change", texts));
+        }
+        if let Body::Column(_, [time_name, diff_name]) = &self.body {
+            headers.push((time_name, Parts::of(0..batch.len(), |_, out| write!(out, "{time}").ok())));
+            headers.push((diff_name, Parts::of(&*batch.diffs, |diff, out| write!(out, "{diff}").ok())));
+        }
+        headers
+    }
+
+    fn ids<'a>(&self, batch: &'a Batch) -> &'a [Id] {
+        batch.columns[self.fields.len()].as_ids()
+    }
+}
+
+/// One part, such as the key, of each of a batch's messages.
+struct Parts {
+    bytes: Vec<u8>,
+    ranges: Vec<Option<Range<usize>>>,
+}
+
+impl Parts {
+    /// `write` gives `None` for a null.
+    fn of<T>(rows: impl IntoIterator<Item = T>, write: impl Fn(T, &mut Vec<u8>) -> Option<()>) -> Parts {
+        let mut bytes = Vec::new();
+        let range = |row| {
+            let start = bytes.len();
+            write(row, &mut bytes).map(|()| start..bytes.len())
+        };
+        Parts { ranges: rows.into_iter().map(range).collect(), bytes }
+    }
+
+    fn get(&self, row: usize) -> Option<&[u8]> {
+        self.ranges[row].clone().map(|range| &self.bytes[range])
     }
 }
 
@@ -133,29 +199,15 @@ impl Output for KafkaOutput {
 
 impl KafkaOutput {
     fn writers(&self, writers: usize, name: Option<&str>) -> Result<Vec<Box<dyn Writer>>> {
-        let timeout = self.patience.as_millis().clamp(1000, i32::MAX as u128).to_string();
-        let defaults = [
-            ("enable.idempotence", "true"),
-            ("linger.ms", "1"),
-            ("message.timeout.ms", &timeout),
-            ("partitioner", "murmur2_random"),
-            ("queue.buffering.max.kbytes", "65536"),
-        ];
-        let connect = || {
-            let producer: ThreadedProducer<Context> =
-                self.settings.connect(&defaults, &[("delivery.report.only.error", "true")])?;
-            client::first_contact(producer.context(), || client::partitions(producer.client(), &self.topic))?;
-            producer.context().warn_as(self.label());
-            Ok(Arc::new(producer))
-        };
-        let producer = connect().map_err(|error: rillway_data::Error| error.within(self.label()))?;
+        let outbox = Outbox::connect(&self.settings, &self.topic, self.label(), self.patience.clone());
+        let outbox = Arc::new(outbox.map_err(|error| error.within(self.label()))?);
         let writer = |_| -> Box<dyn Writer> {
             Box::new(KafkaWriter {
                 output: self.clone(),
                 label: self.label(),
                 name: name.map(Into::into),
-                producer: producer.clone(),
-                batches: Vec::new(),
+                outbox: outbox.clone(),
+                held: Held::default(),
                 sound_rows: SoundRows::default(),
                 live_keys: LiveKeys::default(),
             })
@@ -167,125 +219,54 @@ impl KafkaOutput {
 struct KafkaWriter {
     output: KafkaOutput,
     label: String,
-    /// With persistence, where an epoch may be sent twice: the start of the header that tells repeats.
+    /// Only with persistence.
     name: Option<String>,
-    producer: Arc<ThreadedProducer<Context>>,
-    batches: Vec<Batch>,
+    outbox: Arc<Outbox>,
+    held: Held,
     sound_rows: SoundRows,
     live_keys: LiveKeys,
 }
 
 impl KafkaWriter {
     fn send_rows(&self, batch: &Batch, time: Time) -> Result<()> {
-        let (output, mut text) = (&self.output, Vec::new());
-        if let Body::Json(encoder) = &output.body {
-            encoder.encode(batch, time, &mut text);
+        let (keys, values) = (self.output.keys(batch), self.output.values(batch, time));
+        let (headers, mut rows) = (self.output.headers(batch, time, self.name.as_deref()), 0..batch.len());
+        if headers.is_empty() {
+            let mut letters: Vec<_> = rows.map(|row| Letter::new(keys.get(row), values.get(row))).collect();
+            return self.outbox.send_all(&mut letters);
         }
-        let mut lines = text.split(|byte| *byte == b'\n');
-        for (row, &diff) in batch.diffs.iter().enumerate() {
-            let mut headers: Vec<(&str, Option<Vec<u8>>)> = output
-                .headers
-                .iter()
-                .map(|&at| (&*output.fields[at].name, output.bytes(batch, at, row)))
-                .collect();
-            if let Some(name) = &self.name {
-                let id = batch.columns[output.fields.len()].as_ids()[row];
-                headers.push(("rillway-change", Some(format!("{name}/{time}/{id}/{diff}").into())));
-            }
-            let cell;
-            let value = match &output.body {
-                Body::Json(_) => lines.next(),
-                Body::Column(column, names) => {
-                    headers.extend(
-                        names.iter().zip([time, diff]).map(|(name, n)| (&**name, Some(n.to_string().into()))),
-                    );
-                    cell = output.bytes(batch, *column, row);
-                    cell.as_deref()
-                }
+        rows.try_for_each(|row| {
+            let add = |all: OwnedHeaders, (key, parts): &(&str, Parts)| {
+                all.insert(Header { key, value: parts.get(row) })
             };
-            let key = output.key(batch, row);
-            let mut record = BaseRecord::to(&output.topic);
-            (record.key, record.payload) = (key.as_deref(), value.filter(|_| diff > 0 || !output.upserts));
-            record.headers = (!headers.is_empty()).then(|| {
-                headers.iter().fold(OwnedHeaders::new(), |all, (key, value)| {
-                    all.insert(Header { key, value: value.as_deref() })
-                })
-            });
-            self.send(record)?;
-        }
-        Ok(())
-    }
-
-    fn send(&self, record: BaseRecord<[u8], [u8]>) -> Result<()> {
-        let mut record = Some(record);
-        self.wait_until(|| {
-            let Some(unsent) = record.take() else { return Ok(true) };
-            match self.producer.send(unsent) {
-                Ok(()) => {}
-                Err((KafkaError::MessageProduction(RDKafkaErrorCode::QueueFull), refused)) => {
-                    record = Some(refused)
-                }
-                Err((error, _)) => return self.check().and(Err(format!("{}: {error}", self.label).into())),
-            }
-            Ok(record.is_none())
+            self.outbox.send(keys.get(row), values.get(row), headers.iter().fold(OwnedHeaders::new(), add))
         })
-    }
-
-    fn check(&self) -> Result<()> {
-        self.producer.context().check().map_err(|error| error.within(&self.label))
-    }
-
-    fn wait_until(&self, mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
-        let (context, mut outage) = (self.producer.context(), Outage::new(&self.label, self.output.patience));
-        while !is_done()? {
-            self.check()?;
-            if context.take_trouble() || outage.has_begun() {
-                outage.back_off(&context.complaint())?;
-            } else {
-                std::thread::sleep(Duration::from_millis(1));
-            }
-        }
-        outage.end();
-        Ok(())
     }
 }
 
 impl Writer for KafkaWriter {
     fn write(&mut self, batch: &Batch, _: Time) -> Result<()> {
         let holds_errors = matches!(self.output.body, Body::Json(_)) && self.output.key.is_empty();
-        self.batches.push(if holds_errors { batch.clone() } else { self.sound_rows.of(batch, &self.label) });
-        Ok(())
+        let batch = if holds_errors { batch.clone() } else { self.sound_rows.of(batch, &self.label) };
+        self.held.push(&batch).map_err(|error| error.within(&self.label))
     }
 
     fn commit(&mut self, time: Time) -> Result<()> {
-        self.check()?;
-        let (batches, output) = (std::mem::take(&mut self.batches), &self.output);
-        let (deletions, insertions) = if output.upserts {
+        self.outbox.check()?;
+        let (held, output) = (std::mem::take(&mut self.held), &self.output);
+        let deletions_first = if output.upserts {
             let key = if output.key.is_empty() { vec![output.fields.len()] } else { output.key.clone() };
-            self.live_keys.net(&batches, &key).map_err(|error| error.within(&self.label))?
+            let net = self.live_keys.net(held, &key).map_err(|error| error.within(&self.label))?;
+            vec![net.gone, net.changed, net.new]
         } else {
-            by_sign(&batches)
+            vec![held.deleted, held.inserted]
         };
-        deletions.iter().chain(&insertions).try_for_each(|batch| self.send_rows(batch, time))?;
+        deletions_first.iter().try_for_each(|spool| spool.each(|batch| self.send_rows(batch, time)))?;
         // The next checkpoint forgets this epoch, so it must have arrived.
         if self.name.is_some() { self.finish() } else { Ok(()) }
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.wait_until(|| Ok(self.producer.in_flight_count() == 0))?;
-        self.check()
-    }
-}
-
-impl Drop for KafkaWriter {
-    /// When the run fails, the epochs that it did commit still get a moment to arrive.
-    fn drop(&mut self) {
-        if self.check().is_ok() && self.producer.flush(Duration::from_secs(3)).is_err() {
-            crate::monitor::log(&format!(
-                "warning: {}: {} messages were not delivered",
-                self.label,
-                self.producer.in_flight_count()
-            ));
-        }
+        self.outbox.flush()
     }
 }

@@ -5,25 +5,22 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use rdkafka::consumer::base_consumer::PartitionQueue;
-use rdkafka::error::KafkaError;
 use rillway_data::connector::Millis;
 use rillway_data::{BATCH_ROWS, Value};
 use rillway_io::lock;
 
-use super::client::Context;
+use super::bulk::{Inbox, News};
 use super::messages::{Messages, Needs, Piece};
 
-/// How much all partitions together hold, and so the most that one epoch gets.
+/// A partition that holds its share of this takes no more from librdkafka, whose own queues are bounded too.
 const HELD_MESSAGES: usize = 256 << 10;
 const HELD_BYTES: usize = 32 << 20;
 
 pub struct Partition {
     pub topic: Arc<str>,
     pub number: i32,
-    queue: PartitionQueue<Context>,
+    inbox: Inbox,
     /// Taken from the queue and not yet released, each with its first such message.
     held: VecDeque<(Arc<Messages>, usize)>,
     /// The offset after the last message that was taken, and the end that the broker last named.
@@ -38,18 +35,12 @@ pub struct Partition {
 }
 
 impl Partition {
-    pub fn new(
-        topic: Arc<str>,
-        number: i32,
-        queue: PartitionQueue<Context>,
-        offsets: [i64; 2],
-        is_static: bool,
-    ) -> Partition {
+    pub fn new(topic: Arc<str>, number: i32, inbox: Inbox, offsets: [i64; 2], is_static: bool) -> Partition {
         let ([next, end], held) = (offsets, VecDeque::new());
         Partition {
             topic,
             number,
-            queue,
+            inbox,
             held,
             next,
             end,
@@ -68,36 +59,31 @@ impl Partition {
         self.is_full || (self.next < self.end && !(self.is_at_end && trusts_end))
     }
 
+    fn holds_its_share(&self, shares: usize) -> bool {
+        let count: usize = self.held.iter().map(|(messages, first)| messages.entries.len() - first).sum();
+        let bytes: usize = self.held.iter().map(|(messages, _)| messages.bytes()).sum();
+        count > HELD_MESSAGES / shares || bytes > HELD_BYTES / shares
+    }
+
     fn drain(&mut self, shares: usize, needs: Needs) {
-        let mut count: usize = self.held.iter().map(|(messages, first)| messages.entries.len() - first).sum();
-        let mut bytes: usize = self.held.iter().map(|(messages, _)| messages.bytes()).sum();
-        let mut messages = Messages::new(self.topic.clone(), self.number);
-        loop {
-            let is_done = self.is_static && self.is_at_end;
-            self.is_full = !is_done
-                && (count > HELD_MESSAGES / shares || bytes + messages.bytes() > HELD_BYTES / shares);
-            if self.is_full || is_done {
-                break;
-            }
-            match self.queue.poll(Duration::ZERO) {
-                None => break,
-                Some(Ok(message)) => {
-                    (self.next, self.is_at_end) = (rdkafka::Message::offset(&message) + 1, false);
+        let is_done = self.is_static && self.is_at_end;
+        if !is_done && !self.holds_its_share(shares) {
+            let fresh = || Messages::new(self.topic.clone(), self.number);
+            let mut messages = fresh();
+            self.inbox.empty(|news| match news {
+                _ if self.is_static && self.is_at_end => {}
+                News::End => self.is_at_end = true,
+                News::Message(message) => {
+                    (self.next, self.is_at_end) = (message.offset() + 1, false);
                     messages.push(&message, &mut self.reach, needs);
-                    count += 1;
+                    if messages.entries.len() == BATCH_ROWS {
+                        self.held.push_back((Arc::new(std::mem::replace(&mut messages, fresh())), 0));
+                    }
                 }
-                // The client's context hears of the other errors.
-                Some(Err(error)) => self.is_at_end |= matches!(error, KafkaError::PartitionEOF(_)),
-            }
-            if messages.entries.len() == BATCH_ROWS {
-                bytes += messages.bytes();
-                let full = std::mem::replace(&mut messages, Messages::new(self.topic.clone(), self.number));
-                self.held.push_back((Arc::new(full), 0));
-            }
+            });
+            self.held.extend((!messages.entries.is_empty()).then(|| (Arc::new(messages), 0)));
         }
-        if !messages.entries.is_empty() {
-            self.held.push_back((Arc::new(messages), 0));
-        }
+        self.is_full = self.holds_its_share(shares);
     }
 
     fn release(&mut self, horizon: i64, released: &mut Released) {

@@ -8,7 +8,12 @@ use rillway_data::{Column, Result, Type, Value, bail};
 use rillway_io::cell::{self, Spelling};
 
 /// A cell that does not fit is null, and goes to `fault` with its row.
-pub fn column(array: &dyn Array, ty: &Type, mut fault: impl FnMut(usize, String)) -> Column {
+pub fn column(
+    array: &dyn Array,
+    ty: &Type,
+    default: Option<&Value>,
+    mut fault: impl FnMut(usize, String),
+) -> Column {
     match (ty.required(), array.data_type(), array.null_count()) {
         (Type::Int, DataType::Int64, 0) => Column::ints(array.as_primitive::<Int64Type>().values().to_vec()),
         (Type::Float, DataType::Float64, 0) => {
@@ -18,10 +23,11 @@ pub fn column(array: &dyn Array, ty: &Type, mut fault: impl FnMut(usize, String)
             Column::texts(array.as_string::<i32>().iter().flatten().collect())
         }
         _ => {
-            let cell = |row| {
-                value(array, row, ty)
+            let cell = |row| match default.filter(|_| array.is_null(row) && !ty.admits_null()) {
+                Some(default) => default.clone(),
+                None => value(array, row, ty)
                     .inspect_err(|error| fault(row, error.message.clone()))
-                    .unwrap_or_default()
+                    .unwrap_or_default(),
             };
             Column::from_values(ty, (0..array.len()).map(cell))
         }

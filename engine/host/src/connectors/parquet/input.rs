@@ -168,7 +168,7 @@ impl ParquetReader {
                 let fault =
                     |row: usize, message| faults[row] = Some(format!("column \"{}\": {message}", field.name));
                 match records.column_by_name(&field.name) {
-                    Some(array) => from_arrow::column(array, &field.ty, fault),
+                    Some(array) => from_arrow::column(array, &field.ty, default.as_ref(), fault),
                     None => Column::repeat(&field.ty, &default.clone().unwrap_or_default(), rows),
                 }
             }

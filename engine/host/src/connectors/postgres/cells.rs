@@ -1,9 +1,10 @@
-//! Cells as the text that PostgreSQL casts to a column's type, whichever that is.
+//! Cells as what PostgreSQL casts to a column's type: text, whichever that is, or else numbers as they are.
 
 use std::fmt::Write;
 
-use rillway_data::{Type, Value};
+use rillway_data::{Column, Type, Value};
 use rillway_io::cell;
+use tokio_postgres::types::{ToSql, Type as SqlType};
 
 /// For a table that is created.
 pub fn sql_type(ty: &Type) -> String {
@@ -27,21 +28,43 @@ pub fn sql_type(ty: &Type) -> String {
 
 #[derive(Clone, Copy)]
 pub enum Form {
+    Int,
+    Float,
     Json,
     Array,
     Scalar,
 }
 
+/// One column's cells, as a statement's parameter.
+type Parameter = (Box<dyn ToSql + Sync>, SqlType);
+
 impl Form {
-    pub fn of(sql_type: &str) -> Form {
-        match sql_type {
-            "json" | "jsonb" => Form::Json,
+    pub fn of(ty: &Type, sql_type: &str) -> Form {
+        match (ty.required(), sql_type) {
+            (Type::Int, "bigint" | "integer" | "smallint") => Form::Int,
+            (Type::Float, "double precision") => Form::Float,
+            (_, "json" | "jsonb") => Form::Json,
             _ if sql_type.ends_with("[]") => Form::Array,
             _ => Form::Scalar,
         }
     }
 
-    pub fn text(self, ty: &Type, value: &Value) -> Option<String> {
+    pub fn parameter(self, ty: &Type, column: &Column) -> Parameter {
+        fn nullable<T: Copy + ToSql + Sync + 'static>(column: &Column, cells: &[T]) -> Box<dyn ToSql + Sync> {
+            let cell = |(row, cell): (usize, &T)| column.is_value(row).then_some(*cell);
+            Box::new(cells.iter().enumerate().map(cell).collect::<Vec<_>>())
+        }
+        match self {
+            Form::Int => (nullable(column, column.as_ints()), SqlType::INT8_ARRAY),
+            Form::Float => (nullable(column, column.as_floats()), SqlType::FLOAT8_ARRAY),
+            _ => (
+                Box::new(column.values().map(|value| self.text(ty, &value)).collect::<Vec<_>>()),
+                SqlType::TEXT_ARRAY,
+            ),
+        }
+    }
+
+    fn text(self, ty: &Type, value: &Value) -> Option<String> {
         let json = || serde_json::to_string(&cell::to_json(ty, value)).ok();
         match (self, ty.required(), value) {
             (_, _, Value::Null) => None,

@@ -4,23 +4,25 @@
 //! so a slow database slows the inputs.
 
 mod cells;
+mod link;
 mod progress;
 mod server;
 mod table;
 
-use std::time::Duration;
-
-use postgres::Client;
 use rillway_data::connector::{Output, Time, Writer};
-use rillway_data::{BATCH_ROWS, Batch, Column, Field, Options, Result, Type, Value, bail};
+use rillway_data::{Batch, Column, Field, Options, Result, Type, Value, bail};
 use rillway_io::encode;
+use tokio_postgres::Client;
 
+use self::link::Link;
 use self::progress::Progress;
-use self::server::{Server, describe, is_transient};
+use self::server::{Failure, Server};
 use self::table::{Statements, Table};
-use super::live_keys::LiveKeys;
-use super::outage::{self, Outage};
+use super::Native;
+use super::live_keys::{LiveKeys, Net};
+use super::outage::{Outage, Patience};
 use super::sound_rows::SoundRows;
+use super::spool::Held;
 
 #[derive(Clone)]
 pub struct PostgresOutput {
@@ -28,11 +30,16 @@ pub struct PostgresOutput {
     table: Table,
     label: String,
     replaces: bool,
-    patience: Duration,
+    patience: Patience,
 }
 
 impl PostgresOutput {
-    pub fn new(target: &Value, options: &Options, fields: &[Field]) -> Result<PostgresOutput> {
+    pub fn new(
+        target: &Value,
+        options: &Options,
+        fields: &[Field],
+        native: &Native,
+    ) -> Result<PostgresOutput> {
         let Some([Value::Text(url), Value::Text(name)]) = target.as_list() else {
             bail!("postgres.write takes the table, a URL and the name of a table");
         };
@@ -52,7 +59,7 @@ impl PostgresOutput {
             table: Table::new(name, fields, key)?,
             label: format!("postgres {name}"),
             replaces: options.flag("replace")?.unwrap_or(false),
-            patience: outage::patience(options)?,
+            patience: Patience::new(options, &native.abandoned)?,
         })
     }
 }
@@ -81,22 +88,24 @@ impl Output for PostgresOutput {
 
 impl PostgresOutput {
     fn writer(&self, progress: Option<Progress>) -> Result<Vec<Box<dyn Writer>>> {
-        let connect = || {
-            let mut client =
-                self.server.connect()?.map_err(|error| format!("cannot connect: {}", describe(&error)))?;
-            let has_begun = progress.as_ref().map(|progress| progress.prepare(&mut client)).transpose();
-            let has_begun = has_begun.map_err(|error| describe(&error))? == Some(true);
-            Ok((self.table.prepare(&mut client)?, client, has_begun))
-        };
-        let (statements, client, has_begun) =
-            connect().map_err(|error: rillway_data::Error| error.within(&self.label))?;
+        let label = &self.label;
+        let link = Link::connect(&self.server, &self.patience);
+        let mut link = link.map_err(|failure| format!("{label}: cannot connect: {}", failure.message))?;
+        let prepared = link.run(async |client| {
+            let has_begun = match &progress {
+                Some(progress) => progress.prepare(client).await?,
+                None => false,
+            };
+            Ok((self.table.prepare(client).await?, has_begun))
+        });
+        let (statements, has_begun) = prepared.map_err(|failure| format!("{label}: {}", failure.message))?;
         Ok(vec![Box::new(PostgresWriter {
             must_clear: self.replaces && !has_begun,
             progress,
             output: self.clone(),
             statements,
-            client: Some(client),
-            batches: Vec::new(),
+            link: Some(link),
+            held: Held::default(),
             sound_rows: SoundRows::default(),
             live_keys: LiveKeys::default(),
             in_doubt: None,
@@ -107,8 +116,8 @@ impl PostgresOutput {
 struct PostgresWriter {
     output: PostgresOutput,
     statements: Statements,
-    client: Option<Client>,
-    batches: Vec<Batch>,
+    link: Option<Link>,
+    held: Held,
     sound_rows: SoundRows,
     live_keys: LiveKeys,
     /// The rows from before the run go in its first transaction, so readers never see the table empty.
@@ -119,87 +128,76 @@ struct PostgresWriter {
 }
 
 impl PostgresWriter {
-    fn transact(
-        &mut self,
-        client: &mut Client,
-        gone: &[Batch],
-        new: &[Batch],
-        time: Time,
-    ) -> Result<(), postgres::Error> {
+    /// One try, on a new connection if the last try failed.
+    fn attempt(&mut self, net: &Net, time: Time) -> Result<(), Failure> {
+        let connect = || Link::connect(&self.output.server, &self.output.patience);
+        let mut link = self.link.take().map_or_else(connect, Ok)?;
+        link.run(async |client| self.transact(client, net, time).await)?;
+        (self.link, self.must_clear, self.in_doubt) = (Some(link), false, None);
+        Ok(())
+    }
+
+    async fn transact(&mut self, client: &mut Client, net: &Net, time: Time) -> Result<(), Failure> {
         if let Some(id) = self.in_doubt
-            && self.statements.was_committed(client, id, time)?
+            && self.statements.was_committed(client, id, time).await?
         {
             return Ok(());
         }
-        let mut transaction = client.transaction()?;
+        let transaction = client.transaction().await?;
         if let Some(progress) = &self.progress
-            && !progress.advance(&mut transaction, time)?
+            && !progress.advance(&transaction, time).await?
         {
-            return Ok(());
+            return Ok(transaction.rollback().await?);
         }
         if self.must_clear {
-            transaction.batch_execute(&self.statements.clear)?;
+            transaction.batch_execute(&self.statements.clear).await?;
         }
-        self.statements.apply(&mut transaction, gone, new)?;
+        self.statements.apply(&transaction, net).await?;
         if self.output.table.key.is_empty() && self.progress.is_none() {
-            self.in_doubt = Some(transaction.query_one("SELECT txid_current()", &[])?.try_get(0)?);
+            self.in_doubt =
+                Some(transaction.query_typed_one("SELECT txid_current()", &[]).await?.try_get(0)?);
         }
-        transaction.commit()
+        Ok(transaction.commit().await?)
     }
 }
 
 impl Writer for PostgresWriter {
     fn write(&mut self, batch: &Batch, time: Time) -> Result<()> {
-        let mut batch = self.sound_rows.of(batch, &self.output.label);
-        if self.output.table.key.is_empty() {
-            batch.columns.extend(
-                [vec![time; batch.len()], batch.diffs.to_vec()].map(|cells| Column::ints(cells).into()),
-            );
+        let (mut batch, label) = (self.sound_rows.of(batch, &self.output.label), &self.output.label);
+        if !self.output.table.key.is_empty() {
+            return self.held.push(&batch).map_err(|error| error.within(label));
         }
-        self.batches.extend((!batch.is_empty()).then_some(batch));
-        Ok(())
+        // To a log, each change is a new row.
+        batch
+            .columns
+            .extend([vec![time; batch.len()], batch.diffs.to_vec()].map(|cells| Column::ints(cells).into()));
+        self.held.inserted.push(batch).map_err(|error| error.within(label))
     }
 
     fn commit(&mut self, time: Time) -> Result<()> {
-        if self.batches.is_empty() && !self.must_clear {
+        let held = std::mem::take(&mut self.held);
+        if held.deleted.rows + held.inserted.rows == 0 && !self.must_clear {
             return Ok(());
         }
-        let (batches, label) = (std::mem::take(&mut self.batches), self.output.label.clone());
-        let (gone, new) = match &self.output.table.key[..] {
-            [] => (Vec::new(), batches),
-            key => {
-                let (gone, new) = self.live_keys.net(&batches, key).map_err(|error| error.within(&label))?;
-                (gone, sorted(&new, key[0]))
-            }
+        let label = self.output.label.clone();
+        let net = match &self.output.table.key[..] {
+            [] => Net { new: held.inserted, ..Net::default() },
+            key => self.live_keys.net(held, key).map_err(|error| error.within(&label))?,
         };
-        let mut outage = Outage::new(&label, self.output.patience);
-        loop {
-            let client =
-                self.client.take().map_or_else(|| self.output.server.connect(), |client| Ok(Ok(client)))?;
-            match client.and_then(|mut client| self.transact(&mut client, &gone, &new, time).map(|()| client))
-            {
-                Ok(client) => {
-                    (self.client, self.must_clear, self.in_doubt) = (Some(client), false, None);
-                    outage.end();
-                    return Ok(());
-                }
-                Err(error) if is_transient(&error) => outage.back_off(&describe(&error))?,
-                Err(error) => bail!("{label}: {}", describe(&error)),
+        let patience = self.output.patience.clone();
+        let mut outage = Outage::new(&label, &patience);
+        while let Err(Failure { message, is_transient }) = self.attempt(&net, time) {
+            if !is_transient {
+                bail!("{label}: {message}");
             }
+            outage.back_off(&message)?;
         }
+        outage.end();
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {
         // A run without rows has had no epoch in which to clear the table.
         self.commit(-1)
     }
-}
-
-/// In the order of its index, the server finds each row's page still in its cache.
-fn sorted(batches: &[Batch], column: usize) -> Vec<Batch> {
-    let mut all = Batch::default();
-    batches.iter().for_each(|batch| all.append(batch));
-    let mut rows: Vec<u32> = (0..all.len() as u32).collect();
-    rows.sort_by_cached_key(|&row| all.columns[column].value(row as usize));
-    rows.chunks(BATCH_ROWS).map(|rows| all.take(rows)).collect()
 }

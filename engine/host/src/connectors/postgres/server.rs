@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use openssl::ssl::{SslConnector, SslMethod, SslVerifyMode};
 use openssl::x509::store::X509StoreBuilder;
-use postgres::config::{Host, SslMode};
-use postgres::{Client, Config, NoTls};
 use postgres_openssl::MakeTlsConnector;
 use rillway_data::{Result, bail};
+use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::{Client, Config, Error, NoTls};
 
 use crate::connectors::outage::FIRST_CONTACT;
 
@@ -80,17 +80,32 @@ impl Server {
         if config.get_application_name().is_none() {
             config.application_name("rillway");
         }
-        Ok(Server { config, check, authority: authority.filter(|path| path != "system") })
+        Ok(Server {
+            config,
+            check,
+            authority: authority.filter(|path| path != "system" && check != Check::Nothing),
+        })
     }
 
-    /// The outer error is in the settings, and the inner one is the server's.
-    pub fn connect(&self) -> Result<Result<Client, postgres::Error>> {
-        if self.config.get_ssl_mode() == SslMode::Disable {
-            return Ok(self.config.connect(NoTls));
+    pub async fn connect(&self) -> Result<Client, Failure> {
+        // The driver's own time limit ends with the TCP connection, and leaves out the greeting.
+        let each = self.config.get_connect_timeout().copied().unwrap_or(FIRST_CONTACT);
+        let limit = each.saturating_mul(self.config.get_hosts().len().max(1) as u32);
+        let silence = || Failure { message: format!("no answer within {limit:?}"), is_transient: true };
+        tokio::time::timeout(limit, self.greet()).await.unwrap_or_else(|_| Err(silence()))
+    }
+
+    async fn greet(&self) -> Result<Client, Failure> {
+        fn served((client, connection): (Client, impl Future<Output: Send> + Send + 'static)) -> Client {
+            tokio::spawn(connection);
+            client
         }
-        let tls =
-            self.tls().map_err(|error| format!("cannot set up TLS; is sslrootcert a PEM file? {error}"))?;
-        Ok(self.config.connect(tls))
+        if self.config.get_ssl_mode() == SslMode::Disable {
+            return Ok(served(self.config.connect(NoTls).await?));
+        }
+        let unusable =
+            |error| Failure::lasting(format!("cannot set up TLS; is sslrootcert a PEM file? {error}"));
+        Ok(served(self.config.connect(self.tls().map_err(unusable)?).await?))
     }
 
     fn tls(&self) -> Result<MakeTlsConnector, openssl::error::ErrorStack> {
@@ -98,6 +113,9 @@ impl Server {
         if let Some(path) = &self.authority {
             builder.set_cert_store(X509StoreBuilder::new()?.build());
             builder.set_ca_file(path)?;
+        } else if self.check != Check::Nothing {
+            // The OpenSSL that is built in does not know where this system keeps its authorities.
+            openssl_probe::probe().cert_file.into_iter().try_for_each(|file| builder.set_ca_file(file))?;
         }
         builder.set_verify(if self.check == Check::Nothing {
             SslVerifyMode::NONE
@@ -114,14 +132,28 @@ impl Server {
     }
 }
 
-/// Whether the same transaction may succeed later: after a lost connection, a restart, a failover or a deadlock.
-pub fn is_transient(error: &postgres::Error) -> bool {
-    error.code().is_none_or(|state| {
-        ["08", "40", "53300", "55P03", "57P", "25006"].iter().any(|start| state.code().starts_with(start))
-    })
+pub struct Failure {
+    pub message: String,
+    /// Whether the same transaction may succeed later: after a lost connection, a restart, a failover or a deadlock.
+    pub is_transient: bool,
 }
 
-pub fn describe(error: &postgres::Error) -> String {
+impl Failure {
+    pub fn lasting(message: String) -> Failure {
+        Failure { message, is_transient: false }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        let is_transient = error.code().is_none_or(|state| {
+            ["08", "40", "53300", "55P03", "57P", "25006"].iter().any(|start| state.code().starts_with(start))
+        });
+        Failure { message: describe(&error), is_transient }
+    }
+}
+
+fn describe(error: &Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(error), _) => {
             [Some(error.message()), error.detail()].into_iter().flatten().collect::<Vec<_>>().join(": ")

@@ -1,16 +1,21 @@
 //! The SQL for one table. Names are always quoted, and values are always parameters: one array for each column.
 
-use postgres::types::{ToSql, Type as SqlType};
-use postgres::{Client, Transaction};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use rillway_data::connector::Time;
-use rillway_data::{Batch, Field, Result, bail, nearest};
+use rillway_data::{BATCH_ROWS, Batch, Column, Field, Result, bail, nearest};
+use tokio_postgres::{Client, Error, Transaction};
 
 use super::cells::{self, Form};
-use super::server::describe;
+use super::server::Failure;
+use crate::connectors::live_keys::Net;
+use crate::connectors::spool::Spool;
 
-/// A statement is sent once it has this many rows or bytes.
-const ROWS: usize = 20_000;
-const BYTES: usize = 16 << 20;
+/// Each batch is a statement. The next ones are encoded and sent while the server works.
+const STATEMENTS_AHEAD: usize = 8;
+/// From this many rows on, updating them saves more than the round trip of `BY_INDEX` costs.
+const MANY_ROWS: usize = 256;
+/// The planner would read the whole table for each statement: it cannot know that the keys come in order.
+const BY_INDEX: &str = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off";
 
 #[derive(Clone)]
 pub struct Table {
@@ -49,41 +54,44 @@ impl Table {
     }
 
     /// The names and types of the columns in the database.
-    fn existing(&self, client: &mut Client) -> Result<Vec<(String, String)>, postgres::Error> {
+    async fn existing(&self, client: &Client) -> Result<Vec<(String, String)>, Error> {
         // Without its length: a cast to varchar(5) would cut a text short, where an assignment refuses it.
         let query = "SELECT attname::text, format_type(atttypid, -1) FROM pg_attribute \
                      WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped";
-        client.query(query, &[&self.name])?.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
+        client
+            .query(query, &[&self.name])
+            .await?
+            .iter()
+            .map(|row| Ok((row.try_get(0)?, row.try_get(1)?)))
+            .collect()
     }
 
     /// Creates the table if it is missing, and checks that it can be written.
-    pub fn prepare(&self, client: &mut Client) -> Result<Statements> {
-        let (table, failed) = (&self.name, |error| describe(&error));
+    pub async fn prepare(&self, client: &mut Client) -> Result<Statements, Failure> {
+        let table = &self.name;
         let all: Vec<usize> = (0..self.fields.len()).collect();
         let key = self.list(&self.key, |_, name| name);
-        if self.existing(client).map_err(failed)?.is_empty() {
+        if self.existing(client).await?.is_empty() {
             let columns =
                 self.list(&all, |at, name| format!("{name} {}", cells::sql_type(&self.fields[at].ty)));
             let key = if key.is_empty() { String::new() } else { format!(", PRIMARY KEY ({key})") };
-            client
-                .batch_execute(&format!("CREATE TABLE IF NOT EXISTS {table} ({columns}{key})"))
-                .map_err(failed)?;
+            client.batch_execute(&format!("CREATE TABLE IF NOT EXISTS {table} ({columns}{key})")).await?;
         }
-        let existing = self.existing(client).map_err(failed)?;
+        let existing = self.existing(client).await?;
         let type_of = |field: &Field| match existing.iter().find(|column| column.0 == field.name) {
             Some(column) => Ok(&*column.1),
-            None => bail!(
+            None => Err(Failure::lasting(format!(
                 "the table has no column \"{}\"; {}",
                 field.name,
                 nearest(&field.name, existing.iter().map(|column| &*column.0))
-            ),
+            ))),
         };
-        let types = self.fields.iter().map(type_of).collect::<Result<Vec<&str>>>()?;
+        let types = self.fields.iter().map(type_of).collect::<Result<Vec<&str>, _>>()?;
         let select = |columns: &[usize]| {
-            let arrays =
-                (1..=columns.len()).map(|number| format!("${number}::text[]")).collect::<Vec<_>>().join(", ");
-            let casts = self.list(columns, |at, name| format!("{name}::{}", types[at]));
-            format!("SELECT {casts} FROM unnest({arrays}) AS given ({})", self.list(columns, |_, name| name))
+            let cast = |(number, &at): (usize, &usize)| {
+                format!("unnest(${number})::{} AS {}", types[at], quoted(&self.fields[at].name))
+            };
+            format!("SELECT {}", (1..).zip(columns).map(cast).collect::<Vec<_>>().join(", "))
         };
         let others: Vec<usize> = all.iter().copied().filter(|at| !self.key.contains(at)).collect();
         let on_conflict = match (&self.key[..], &others[..]) {
@@ -100,13 +108,24 @@ impl Table {
                 self.list(&all, |_, name| name),
                 select(&all)
             ),
+            update: (!others.is_empty()).then(|| {
+                format!(
+                    "UPDATE {table} AS kept SET {} FROM ({}) AS given WHERE ({}) = ({})",
+                    self.list(&others, |_, name| format!("{name} = given.{name}")),
+                    select(&all),
+                    self.list(&self.key, |_, name| format!("kept.{name}")),
+                    self.list(&self.key, |_, name| format!("given.{name}")),
+                )
+            }),
             delete: format!("DELETE FROM {table} WHERE ({key}) IN ({})", select(&self.key)),
             clear: format!("DELETE FROM {table}"),
-            forms: types.iter().map(|ty| Form::of(ty)).collect(),
+            forms: self.fields.iter().zip(types.iter()).map(|(field, ty)| Form::of(&field.ty, ty)).collect(),
             table: self.clone(),
         };
-        let mut trial = client.transaction().map_err(failed)?;
-        execute(&mut trial, &statements.insert, &mut vec![Vec::new(); all.len()]).map_err(failed)?;
+        let trial = client.transaction().await?;
+        let no_rows = Batch::new(self.fields.iter().map(|field| Column::empty(&field.ty)), Vec::new());
+        statements.execute(&trial, &statements.insert, &[no_rows], &all).await?;
+        trial.rollback().await?;
         Ok(statements)
     }
 }
@@ -114,68 +133,90 @@ impl Table {
 pub struct Statements {
     table: Table,
     forms: Vec<Form>,
+    /// With a key, it replaces a row that is there.
     insert: String,
+    update: Option<String>,
     delete: String,
     pub clear: String,
 }
 
 impl Statements {
-    pub fn apply(
+    pub async fn apply(
         &self,
-        transaction: &mut Transaction,
-        gone: &[Batch],
-        new: &[Batch],
-    ) -> Result<(), postgres::Error> {
-        self.send(transaction, &self.delete, gone, &self.table.key)?;
-        self.send(transaction, &self.insert, new, &(0..self.forms.len()).collect::<Vec<_>>())
+        transaction: &Transaction<'_>,
+        Net { gone, changed, new }: &Net,
+    ) -> Result<(), Failure> {
+        let all = Vec::from_iter(0..self.forms.len());
+        if gone.rows.max(changed.rows) >= MANY_ROWS {
+            transaction.batch_execute(BY_INDEX).await?;
+        }
+        self.send(transaction, &self.delete, gone, &self.table.key).await?;
+        // An update costs the server half of an insertion that meets a row, but misses one that others have deleted.
+        let updated = match self.update.as_ref().filter(|_| changed.rows >= MANY_ROWS) {
+            Some(update) => self.send(transaction, update, changed, &all).await?,
+            None => 0,
+        };
+        if updated < changed.rows {
+            self.send(transaction, &self.insert, changed, &all).await?;
+        }
+        self.send(transaction, &self.insert, new, &all).await.map(drop)
     }
 
-    fn send(
+    /// Counts the rows that were changed.
+    async fn send(
         &self,
-        transaction: &mut Transaction,
+        transaction: &Transaction<'_>,
+        sql: &str,
+        rows: &Spool,
+        columns: &[usize],
+    ) -> Result<usize, Failure> {
+        let mut count = 0;
+        for group in rows.groups() {
+            let batches = self.rebatched(&group.map_err(|error| Failure::lasting(error.message))?);
+            count += self.execute(transaction, sql, &batches, columns).await?;
+        }
+        Ok(count)
+    }
+
+    /// Full batches. In the order of its index, the server finds each row's page still in its cache.
+    fn rebatched(&self, batches: &[Batch]) -> Vec<Batch> {
+        let mut all = Batch::default();
+        batches.iter().for_each(|batch| all.append(batch));
+        let mut rows: Vec<u32> = (0..all.len() as u32).collect();
+        if let Some(&column) = self.table.key.first() {
+            rows.sort_by_cached_key(|&row| all.columns[column].value(row as usize));
+        }
+        rows.chunks(BATCH_ROWS).map(|rows| all.take(rows)).collect()
+    }
+
+    /// An unnamed statement takes one round trip, and works through a pooler.
+    async fn execute(
+        &self,
+        transaction: &Transaction<'_>,
         sql: &str,
         batches: &[Batch],
         columns: &[usize],
-    ) -> Result<(), postgres::Error> {
-        let (mut arrays, mut rows, mut bytes) = (vec![Vec::new(); columns.len()], 0, 0);
-        for (number, batch) in batches.iter().enumerate() {
-            for (array, &at) in arrays.iter_mut().zip(columns) {
-                let texts = batch.columns[at]
-                    .values()
-                    .map(|value| self.forms[at].text(&self.table.fields[at].ty, &value));
-                array.extend(texts.inspect(|text| bytes += text.as_ref().map_or(0, String::len)));
-            }
-            rows += batch.len();
-            if rows >= ROWS || bytes >= BYTES || (rows > 0 && number + 1 == batches.len()) {
-                execute(transaction, sql, &mut arrays)?;
-                (rows, bytes) = (0, 0);
-            }
-        }
-        Ok(())
+    ) -> Result<usize, Error> {
+        let execute = async |batch: &Batch| {
+            let array = |&at: &usize| self.forms[at].parameter(&self.table.fields[at].ty, &batch.columns[at]);
+            let arrays: Vec<_> = columns.iter().map(array).collect();
+            let parameters: Vec<_> = arrays.iter().map(|(cells, ty)| (&**cells, ty.clone())).collect();
+            transaction.execute_typed(sql, &parameters).await
+        };
+        let counts = stream::iter(batches).map(&execute).buffered(STATEMENTS_AHEAD);
+        counts.try_fold(0, async |sum, count| Ok(sum + count as usize)).await
     }
 
     /// Whether the transaction `id`, which wrote the log's rows of `time`, was committed.
-    pub fn was_committed(&self, client: &mut Client, id: i64, time: Time) -> Result<bool, postgres::Error> {
+    pub async fn was_committed(&self, client: &mut Client, id: i64, time: Time) -> Result<bool, Error> {
         let (table, column) = (&self.table.name, quoted(&self.table.fields[self.forms.len() - 2].name));
-        let mut transaction = client.transaction()?;
+        let transaction = client.transaction().await?;
         // Waits for that transaction, if the server has not yet noticed that its client is gone.
-        transaction.batch_execute(&format!("LOCK TABLE {table} IN SHARE MODE"))?;
+        transaction.batch_execute(&format!("LOCK TABLE {table} IN SHARE MODE")).await?;
         let query = format!(
             "SELECT EXISTS (SELECT FROM {table} WHERE {column} = $1::bigint AND xmin::text::bigint = $2)"
         );
-        transaction.query_one(&query, &[&time, &(id & 0xffff_ffff)])?.try_get(0)
+        let found = transaction.query_one(&query, &[&time, &(id & 0xffff_ffff)]).await?.try_get(0);
+        transaction.rollback().await.and(found)
     }
-}
-
-/// Empties the arrays. An unnamed statement takes one round trip, and works through a pooler.
-fn execute(
-    transaction: &mut Transaction,
-    sql: &str,
-    arrays: &mut [Vec<Option<String>>],
-) -> Result<(), postgres::Error> {
-    let parameters: Vec<_> =
-        arrays.iter().map(|array| (array as &(dyn ToSql + Sync), SqlType::TEXT_ARRAY)).collect();
-    transaction.query_typed(sql, &parameters)?;
-    arrays.iter_mut().for_each(Vec::clear);
-    Ok(())
 }

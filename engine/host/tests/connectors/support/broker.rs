@@ -17,7 +17,11 @@ pub struct Broker {
 impl Broker {
     /// Two brokers, and topics with their numbers of partitions.
     pub fn start(topics: &[(&str, i32)]) -> Broker {
-        let cluster = MockCluster::new(2).unwrap();
+        Broker::with(2, topics)
+    }
+
+    pub fn with(brokers: i32, topics: &[(&str, i32)]) -> Broker {
+        let cluster = MockCluster::new(brokers).unwrap();
         topics.iter().for_each(|(name, partitions)| cluster.create_topic(name, *partitions, 1).unwrap());
         let mut config = ClientConfig::new();
         config.set("bootstrap.servers", cluster.bootstrap_servers()).set("enable.idempotence", "true");

@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use postgres::{Client, NoTls, SimpleQueryMessage};
 use tempfile::TempDir;
@@ -31,9 +32,17 @@ fn program(name: &str) -> PathBuf {
     found.unwrap_or_else(|| panic!("{name} is missing; `cargo xtask test rust` installs PostgreSQL"))
 }
 
+/// Below those that the system hands out, so that no other test's socket gets it while the server is down.
+fn free_port() -> u16 {
+    static TRIED: AtomicU16 = AtomicU16::new(0);
+    let first = 20_000 + (std::process::id() % 100) as u16 * 100;
+    let mut ports = std::iter::repeat_with(|| first + TRIED.fetch_add(1, Ordering::Relaxed));
+    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+}
+
 impl Database {
     pub fn start() -> Database {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = free_port();
         let database = Database { folder: TempDir::new_in("/tmp").unwrap(), port };
         let folder = database.folder.path();
         // The server refuses to run as root.
@@ -47,7 +56,8 @@ impl Database {
             "-D data -U test -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync",
         );
         let key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout data/server.key";
-        database.run("openssl", &format!("req -x509 {key} -out data/server.crt -subj /CN=localhost"));
+        let name = "-subj /CN=localhost -addext subjectAltName=DNS:localhost";
+        database.run("openssl", &format!("req -x509 {key} -out data/server.crt {name}"));
         let settings = format!(
             "port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\nssl = on\ntimezone = 'UTC'"
         );

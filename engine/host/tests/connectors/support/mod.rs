@@ -2,6 +2,7 @@
 
 pub mod broker;
 pub mod database;
+pub mod gate;
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -96,16 +97,14 @@ impl Pipeline {
     }
 
     /// As Ctrl-C does.
+    pub fn interrupt(&self) {
+        let kill = format!("kill -INT {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     #[track_caller]
     pub fn stop(self) -> Pipeline {
-        assert!(
-            Command::new("sh")
-                .arg("-c")
-                .arg(format!("kill -INT {}", self.child.id()))
-                .status()
-                .unwrap()
-                .success()
-        );
+        self.interrupt();
         self.ends_with(130)
     }
 }
