@@ -6,7 +6,7 @@ RUN cargo build --locked --release --package rillway --target-dir /build
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates libssl3 \
+    && apt-get install --yes --no-install-recommends ca-certificates \
     && rm -rf /var/lib/apt/lists/* \
     && install --directory --owner 65532 --group 65532 /data
 COPY --from=build /build/release/rillway /usr/local/bin/rillway

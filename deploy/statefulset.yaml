@@ -80,7 +80,10 @@ spec:
             - { name: pipeline, mountPath: /pipeline }
             - { name: hosts, mountPath: /cluster }
             - { name: data, mountPath: /data }
+            - { name: tmp, mountPath: /tmp }
       volumes:
+        - name: tmp
+          emptyDir: {}
         - name: pipeline
           configMap:
             name: rillway-pipeline
