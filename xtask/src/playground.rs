@@ -7,7 +7,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, ensure};
 use wasm_bindgen_cli_support::Bindgen;
 
-use crate::tools::{self, WASM_TARGET, cargo, command, run};
+use crate::tools::{self, command, run};
 
 fn folder() -> PathBuf {
     tools::target_dir().join("playground")
@@ -55,18 +55,9 @@ pub fn bench(options: &[String]) -> Result<()> {
 }
 
 fn page(profile: &str, site: &Path) -> Result<()> {
-    run(cargo().args([
-        "build",
-        "--package",
-        "rillway-playground",
-        "--target",
-        WASM_TARGET,
-        "--profile",
-        profile,
-    ]))?;
-    let built = tools::target_dir().join(WASM_TARGET).join(if profile == "dev" { "debug" } else { profile });
+    let built = crate::wasm::compile("rillway-playground", "rillway-playground", profile)?;
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(built.join("rillway-playground.wasm")).web(true)?.out_name("page").typescript(false);
+    bindgen.input_path(built).web(true)?.out_name("page").typescript(false);
     bindgen.remove_name_section(profile != "dev").remove_producers_section(true).generate(folder())?;
     run(command("node").arg("playground/build.js").arg(folder().join("page.js")).arg(site))?;
     fs::copy(folder().join("page_bg.wasm"), site.join("page.wasm"))?;

@@ -23,17 +23,16 @@ pub fn target_dir() -> PathBuf {
 pub fn command(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(root());
+    // `cargo run` set these for this program. Build scripts that watch them would rebuild for nothing.
+    let describes_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(describes_xtask)) {
+        command.env_remove(name);
+    }
     command
 }
 
 pub fn cargo() -> Command {
-    let mut cargo = command(env::var_os("CARGO").unwrap_or("cargo".into()));
-    // `cargo run` set these for this program. Build scripts that watch them would rebuild for nothing.
-    let describes_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
-    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(describes_xtask)) {
-        cargo.env_remove(name);
-    }
-    cargo
+    command(env::var_os("CARGO").unwrap_or("cargo".into()))
 }
 
 pub fn run(command: &mut Command) -> Result<()> {
@@ -82,7 +81,8 @@ pub fn apt_install(packages: &[&str]) -> Result<()> {
 
 pub fn npm_install() -> Result<()> {
     unless_current(&root().join("package-lock.json"), &root().join("node_modules"), || {
-        run(command("npm").args(["install", "--no-audit", "--no-fund"]))
+        // The script `prepare`, which serves an install from git, would come back here.
+        run(command("npm").args(["install", "--no-audit", "--no-fund", "--ignore-scripts"]))
     })
 }
 

@@ -1,6 +1,7 @@
 //! `cargo xtask test`: runs every step, even after one fails, and ends with the counts.
 
 mod examples;
+mod installs;
 mod lint;
 mod random;
 mod suites;
@@ -8,7 +9,7 @@ mod tally;
 
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use tally::Tally;
 
 type Step = (&'static str, fn(&mut Tally) -> Result<()>);
@@ -26,6 +27,7 @@ const STEPS: &[Step] = &[
     ("conformance-node", suites::conformance_in_node),
     ("zones", suites::zones),
     ("random", random::random),
+    ("queries", suites::queries),
     ("command", suites::command_line),
     ("components", suites::components),
     ("durable", suites::durable),
@@ -33,15 +35,27 @@ const STEPS: &[Step] = &[
     ("playground", suites::playground),
     ("examples", examples::examples),
     ("docs", examples::docs),
+    ("install", installs::packages),
 ];
 
+/// These take minutes more and see only what is committed, so they run only when they are named.
+const ON_REQUEST: &[Step] = &[("install-git", installs::git)];
+
 pub fn run(names: &[String]) -> Result<()> {
-    if let Some(unknown) = names.iter().find(|name| STEPS.iter().all(|(step, _)| step != name)) {
-        let steps: Vec<_> = STEPS.iter().map(|(name, _)| *name).collect();
-        bail!("no step is named {unknown}; there are {}", steps.join(", "));
-    }
+    let known = || STEPS.iter().chain(ON_REQUEST);
+    let named = |name: &String| {
+        let all = || known().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        known()
+            .find(|(step, _)| step == name)
+            .with_context(|| format!("no step is named {name}; there are {}", all()))
+    };
+    let steps = if names.is_empty() {
+        STEPS.iter().collect()
+    } else {
+        names.iter().map(named).collect::<Result<Vec<_>>>()?
+    };
     let (mut total, mut lines) = (Tally::default(), Vec::new());
-    for (name, step) in STEPS.iter().filter(|(step, _)| names.is_empty() || names.iter().any(|n| n == step)) {
+    for (name, step) in steps {
         println!("\n== {name}");
         let (mut tally, start) = (Tally::default(), Instant::now());
         let outcome = step(&mut tally).inspect_err(|error| println!("{name}: {error:#}"));

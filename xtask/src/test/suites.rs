@@ -1,5 +1,7 @@
 //! The Rust tests and the conformance suite.
 
+use std::process::Command;
+
 use anyhow::Result;
 
 use super::Tally;
@@ -38,6 +40,12 @@ pub fn zones(tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
+/// The benchmarks' NEXMark and TPC-H pipelines against DuckDB, on little data.
+pub fn queries(tally: &mut Tally) -> Result<()> {
+    let mut runner = crate::bench::workloads(&tools::rillway(false)?);
+    tally.run(runner.args(["--workload", "nexmark", "tpch", "--scale", "0.02", "--threads", "2", "--peer"]))
+}
+
 /// The command as users run it, and user functions in both hosts.
 pub fn command_line(tally: &mut Tally) -> Result<()> {
     end_to_end(tally, "tests/command")
@@ -58,12 +66,16 @@ pub fn durable(tally: &mut Tally) -> Result<()> {
 }
 
 fn end_to_end(tally: &mut Tally, folder: &str) -> Result<()> {
+    tally.run(&mut node_tests(folder, &[])?)
+}
+
+fn node_tests(folder: &str, options: &[&str]) -> Result<Command> {
     let mut tests = tools::files(&tools::root().join(folder), "js")?;
     tests.retain(|path| path.to_string_lossy().ends_with(".test.js"));
-    let rillway = super::examples::hosts()?;
     let mut node = command("node");
-    node.env("RILLWAY", rillway).env("CARGO_TARGET_DIR", tools::target_dir());
-    tally.run(node.args(["--test", "--test-reporter", "spec"]).args(tests))
+    node.env("RILLWAY", super::examples::hosts()?).env("CARGO_TARGET_DIR", tools::target_dir());
+    node.args(["--test", "--test-reporter", "spec"]).args(options).args(tests);
+    Ok(node)
 }
 
 /// The npm package, in Node and in Chromium.
@@ -75,9 +87,6 @@ pub fn web(tally: &mut Tally) -> Result<()> {
 /// One browser at a time: each keeps two cores busy.
 pub fn playground(tally: &mut Tally) -> Result<()> {
     crate::chromium::install()?;
-    let mut tests = tools::files(&tools::root().join("playground/tests"), "js")?;
-    tests.retain(|path| path.to_string_lossy().ends_with(".test.js"));
-    let mut node = command("node");
-    node.env("PLAYGROUND", crate::playground::build()?).env("RILLWAY", tools::rillway(false)?);
-    tally.run(node.args(["--test", "--test-concurrency=1", "--test-reporter", "spec"]).args(tests))
+    let site = crate::playground::build()?;
+    tally.run(node_tests("playground/tests", &["--test-concurrency=1"])?.env("PLAYGROUND", site))
 }

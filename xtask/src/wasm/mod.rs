@@ -32,11 +32,11 @@ pub fn build(release: bool) -> Result<()> {
     tools::npm_install()?;
     crate::components::copy_jco()?;
     // Node's module is built for speed, and the browser's for size.
-    let [fast, small] = if release { ["release", "wasm"] } else { ["dev"; 2] };
-    let (glue, module) = bind(&compile("node", fast)?, true, &[])?;
+    let [fast, small] = if release { ["node", "wasm"] } else { ["dev"; 2] };
+    let (glue, module) = bind(&compile("rillway-wasm", "node", fast)?, true, &[])?;
     write("node.js", glue.as_bytes())?;
     write("node.wasm", &module)?;
-    let (glue, module) = bind(&compile("browser", small)?, false, NATIVE_ONLY)?;
+    let (glue, module) = bind(&compile("rillway-wasm", "browser", small)?, false, NATIVE_ONLY)?;
     // A module that is part of the script needs no `await` and no help from a bundler.
     let base64 = STANDARD.encode(shrink::compress(&module, release)?);
     write("browser.js", format!("{glue}export const base64 = {base64:?};\n").as_bytes())?;
@@ -45,9 +45,15 @@ pub fn build(release: bool) -> Result<()> {
     Ok(())
 }
 
-fn compile(module: &str, profile: &str) -> Result<PathBuf> {
+pub fn compile(package: &str, module: &str, profile: &str) -> Result<PathBuf> {
     let choice = ["--bin", module, "--target", WASM_TARGET, "--profile", profile];
-    run(cargo().args(["build", "--package", "rillway-wasm"]).args(choice))?;
+    let mut build = cargo();
+    build.args(["build", "--package", package]).args(choice);
+    if profile == "node" {
+        // The file parsers look at sixteen bytes at once. A profile cannot say this itself.
+        build.args(["--config", &format!("target.{WASM_TARGET}.rustflags = ['-Ctarget-feature=+simd128']")]);
+    }
+    run(&mut build)?;
     let folder = if profile == "dev" { "debug" } else { profile };
     Ok(tools::target_dir().join(WASM_TARGET).join(folder).join(module).with_extension("wasm"))
 }
