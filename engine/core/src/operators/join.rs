@@ -184,6 +184,7 @@ impl HashJoin {
             false => self.keys.find(key_columns, batch.len()),
         };
         let now = if cx.node().scope.is_some() { cx.moment().iteration } else { 0 };
+        self.sides[1 - side].rows.settle(&keys);
         let (other, matches) = (&self.sides[1 - side], &mut self.matches);
         let own = |column: usize, pairs: &[Pair]| {
             batch.columns[column].take(&pairs.iter().map(|pair| pair.own).collect::<Vec<_>>())
@@ -206,7 +207,8 @@ impl HashJoin {
         }
         if is_stored {
             saving::note_at(side, batch, now, cx);
-            self.emptied.extend(self.sides[side].rows.add_all(&keys, payload, &batch.diffs, now));
+            let iteration = cx.node().scope.map(|_| now);
+            self.emptied.extend(self.sides[side].rows.add_all(&keys, payload, &batch.diffs, iteration));
         }
     }
 
@@ -226,6 +228,7 @@ impl HashJoin {
             let totals = &mut counted.totals[key as usize];
             let flip = |total| Diff::from(total + diff <= 0) - Diff::from(total <= 0);
             steps(Some(totals), now, flip, |from, change| {
+                padded.rows.settle(&[key]);
                 padded.rows.visit(key, from, |payload, iteration, count| {
                     self.matches.add(padded_keys.len() as u32, NONE, iteration, change, count);
                     padded_keys.push((key, payload));

@@ -137,11 +137,26 @@ impl<K: Ord> Bag<K> {
         }
     }
 
-    /// Pulls the bags at `slots` into the cache, and then what they point to.
-    pub(crate) fn warm(bags: &[Bag<K>], slots: &[u32]) {
+    /// Its entries in order.
+    pub(super) fn into_vec(self) -> Vec<(K, Diff)> {
+        match self.0 {
+            Items::One(item) => vec![item],
+            Items::Few(items) => items,
+            Items::Many(tree) => tree.into_iter().collect(),
+        }
+    }
+
+    /// The entries must be in order, distinct, and not zero.
+    pub(super) fn from_vec(mut items: Vec<(K, Diff)>) -> Self {
+        items.shrink_to_fit();
+        Bag(Items::Few(items))
+    }
+
+    /// Pulls the bags at `slots` into the cache, and then what those with fewer than `most` entries point to.
+    pub(crate) fn warm(bags: &[Bag<K>], slots: &[u32], most: usize) {
         super::warm(bags, slots, |bag| bag.is_empty().into());
         super::warm(bags, slots, |bag| match &bag.0 {
-            Items::Few(items) => (0..=4).fold(0, |all, at| {
+            Items::Few(items) if items.len() < most => (0..=4).fold(0, |all, at| {
                 all ^ items.get(items.len().saturating_sub(1) * at / 4).map_or(0, |item| item.1)
             }),
             _ => 0,

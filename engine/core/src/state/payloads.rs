@@ -21,6 +21,11 @@ impl Payloads {
         Payloads { rows, uses: counted.then(Vec::new), unused: Vec::new() }
     }
 
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
     pub fn store(&self) -> &Store {
         self.rows.store()
     }

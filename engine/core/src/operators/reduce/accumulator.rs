@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rillway_data::{Column, Diff, Type, Value};
 use rillway_expr::Fault;
 
-use super::extremes::Extremes;
+use super::extremes::{Extremes, Peaks};
 use super::ranked::{Best, Every, Ranked};
 use super::scripted::Scripted;
 use super::sums::{ArraySums, Counter, FloatSums, IntSums};
@@ -83,10 +83,9 @@ pub fn accumulator(aggregate: &Aggregate, argument: &Type) -> Box<dyn Accumulato
         (Min | Max, _) if *insert_only && is_word => {
             Box::new(Extremes::new(Axis::of(argument), *reducer == Min))
         }
+        (Min | Max, _) if is_word => Box::new(Peaks::new(Axis::of(argument), *reducer == Min)),
         (Min | Max, _) if *insert_only => Box::new(Best::<Value>::new(aggregate, argument)),
-        (Min | Max | CountDistinct | Unique | Sorted, _) if is_word => {
-            Box::new(Every::<i64>::new(aggregate, argument))
-        }
+        (CountDistinct | Unique | Sorted, _) if is_word => Box::new(Every::<i64>::new(aggregate, argument)),
         (Min | Max | CountDistinct | Unique | Sorted, _) => {
             Box::new(Every::<Value>::new(aggregate, argument))
         }

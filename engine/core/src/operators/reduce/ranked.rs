@@ -257,9 +257,9 @@ impl<K: Key> Accumulator for Every<K> {
     }
 
     fn update(&mut self, Rows { groups, args, diffs, .. }: Rows) {
-        Bag::warm(&self.bags, groups);
+        Bag::warm(&self.bags, groups, usize::MAX);
         let keys = K::read(args, 0);
-        self.changes.note(&self.bags, groups, &keys, diffs);
+        self.changes.note(|group| self.bags[group as usize].len(), groups, &keys, diffs);
         for ((&group, key), &diff) in groups.iter().zip(keys).zip(diffs) {
             self.bags[group as usize].add(key, diff);
         }
@@ -294,14 +294,31 @@ impl<K: Key> Accumulator for Every<K> {
         }
     }
 
+    /// A bag as a list of pairs, or its changes as such a list with a null at the end.
     fn save(&mut self, groups: &[u32], whole: bool, columns: &mut Vec<Column>) {
-        let saved = groups.iter().map(|&group| self.changes.save(group, &self.bags[group as usize], whole));
-        columns.push(Column::from_values(&Type::Any, saved));
+        let save = |&group: &u32| {
+            let bag = &self.bags[group as usize];
+            let Some(log) = self.changes.restart(group, bag.len()).filter(|_| !whole) else {
+                return bag_to_value(bag);
+            };
+            Value::List(
+                log.iter()
+                    .flat_map(|(key, diff)| [key.pack(), (*diff).into()])
+                    .chain([Value::Null])
+                    .collect(),
+            )
+        };
+        columns.push(Column::from_values(&Type::Any, groups.iter().map(save)));
     }
 
     fn restore(&mut self, groups: &[u32], columns: &mut &[Arc<Column>]) {
         for (&group, saved) in groups.iter().zip(next(columns).values()) {
-            self.changes.restore(group, &mut self.bags[group as usize], &saved);
+            let bag = &mut self.bags[group as usize];
+            if saved.as_list().is_none_or(|list| list.len().is_multiple_of(2)) {
+                *bag = Bag::default();
+            }
+            bag_from_value(bag, &saved);
+            self.changes.restart(group, bag.len());
         }
     }
 }
