@@ -3,6 +3,7 @@
 mod answers;
 mod asof_join;
 mod call;
+mod concat;
 mod consolidate;
 mod deduplicate;
 mod draft;
@@ -80,7 +81,7 @@ fn build_plain(plan: &Plan, at: usize, seed: u64) -> Box<dyn Operator> {
         Op::DropErrors => Box::new(rowwise::DropErrors),
         Op::Sign(sign) => Box::new(*sign),
         Op::DropForgetting => Box::new(rowwise::DropForgetting),
-        Op::Concat => Box::new(rowwise::Concat),
+        Op::Concat => Box::new(concat::Concat::default()),
         Op::Flatten => Box::new(flatten::Flatten::new(node)),
         Op::Windows(sliding) => Box::new(windows::Windows::new(*sliding, node)),
         Op::Hold => Box::new(consolidate::Hold::default()),

@@ -92,11 +92,3 @@ impl Operator for DropForgetting {
         }
     }
 }
-
-pub struct Concat;
-
-impl Operator for Concat {
-    fn push(&mut self, _: usize, batch: Batch, cx: &mut Context) {
-        cx.emit(batch);
-    }
-}
