@@ -303,10 +303,13 @@ impl<'de> Visitor<'de> for AtDepth {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut entries = Vec::new();
-        while let Some(key) = map.next_key::<String>()? {
+        while let Some(key) = map.next_key_seed(AtDepth { depth: 0, limit: 0 })? {
+            let Value::Text(key) = key else {
+                return Err(A::Error::custom("the keys of an object must be strings"));
+            };
             entries.push((key, map.next_value_seed(self)?));
         }
-        Ok(Value::object(entries))
+        Ok(Value::sorted_object(entries))
     }
 }
 

@@ -183,11 +183,14 @@ impl Style {
         if escape_formulas && looks_like_formula(text) {
             out.push(b'\'');
         }
-        for part in text.split('"') {
-            out.extend_from_slice(part.as_bytes());
-            out.extend_from_slice(b"\"\"");
+        // Each part after the first starts with the quote that ended the one before, which doubles it.
+        let mut start = 0;
+        for quote in memchr::memchr_iter(b'"', text.as_bytes()) {
+            out.extend_from_slice(&text.as_bytes()[start..=quote]);
+            start = quote;
         }
-        out.pop();
+        out.extend_from_slice(&text.as_bytes()[start..]);
+        out.push(b'"');
     }
 }
 

@@ -18,6 +18,11 @@ interface FileOptions<S> extends Declared<S> {
   diffColumn?: string;
 }
 
+interface JsonOptions {
+  /** Where a column's cells stand in nested objects: `"user.id"`, or `["user", "id"]`. */
+  paths?: Record<string, string | readonly string[]>;
+}
+
 interface CsvOptions {
   delimiter?: string;
   decimal?: "." | ",";
@@ -60,7 +65,7 @@ export const io: {
     write(table: TableOf<unknown>, path: string, options?: WriteOptions & Further): void;
   };
   readonly jsonlines: {
-    read<const S extends Schema>(path: string, options: FileOptions<S>): Table<ColumnsOf<S>>;
+    read<const S extends Schema>(path: string, options: FileOptions<S> & JsonOptions): Table<ColumnsOf<S>>;
     write(table: TableOf<unknown>, path: string, options?: WriteOptions): void;
   };
   readonly plaintext: {
@@ -109,7 +114,7 @@ export const io: {
   };
   readonly http: {
     read<const S extends Schema>(
-      options: Declared<S> & { port: number; route?: string } & Further,
+      options: Declared<S> & { port: number; route?: string } & JsonOptions & Further,
     ): Table<ColumnsOf<S>>;
   };
   readonly null: { write(table: TableOf<unknown>): void };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rillway_data::{Column, Data, Mark, Result, Texts, Type, Value};
 
 use super::digits::{self, Packed};
+use super::instants::instant;
 use super::{BadCell, Slot};
 use crate::cell::Decimal;
 
@@ -42,6 +43,16 @@ pub trait Notation {
     /// Where the cell's text stands, if it needs no unescaping and is neither null nor missing.
     fn verbatim(&self, text: &[u8], span: Span) -> Option<Span>;
 
+    /// Whether the cell is the format's plainest way to say null.
+    fn is_null(&self, _cell: &[u8]) -> bool {
+        false
+    }
+
+    /// Appends the text of a string with escapes, or declines and appends nothing.
+    fn unescape(&self, _cell: &[u8], _out: &mut Vec<u8>) -> bool {
+        false
+    }
+
     /// Any cell, more slowly.
     fn value(&self, slot: &Slot, cell: &[u8]) -> Result<Value>;
 
@@ -50,6 +61,8 @@ pub trait Notation {
     }
 }
 
+const SAMPLE: usize = 8;
+
 pub fn read<'a>(
     notation: &impl Notation,
     slot: &'a Slot,
@@ -57,23 +70,41 @@ pub fn read<'a>(
     spans: &[Span],
     bad: &mut Vec<BadCell<'a>>,
 ) -> Column {
-    let mut rest = Rest { notation, slot, text, rows: spans.len(), marks: Vec::new(), bad };
+    let takes_nulls = slot.field.ty.admits_null() && slot.default.is_none();
+    let mut rest = Rest { notation, slot, text, spans, takes_nulls, marks: Vec::new(), bad };
+    // The first cells tell which loop suits the column: whether they are in quotes, and how long they are.
+    let sample = &spans[..spans.len().min(SAMPLE)];
+    let is_quoted = |span: &Span| {
+        span.len() > 2 && text[span.start as usize] == b'"' && text[span.end as usize - 1] == b'"'
+    };
+    let unquoted: Vec<Span>;
+    let plain = if *slot.field.ty.required() != Type::String && sample.iter().any(is_quoted) {
+        unquoted = spans.iter().map(|span| if is_quoted(span) { span.inner() } else { *span }).collect();
+        &unquoted
+    } else {
+        spans
+    };
+    let is_short = 2 * plain[..sample.len()].iter().filter(|span| span.len() > 8).count() <= sample.len();
     let decimal = notation.decimal();
     let data = match slot.field.ty.required() {
-        Type::Int => {
-            let (packed, others) = plain_cells(spans, move |span| Packed::int(text, span));
+        Type::Int if is_short => {
+            let (packed, others) = plain_cells(plain, move |span| Packed::int(text, span));
             let cells = packed.into_iter().map(Packed::to_int).collect();
-            Data::Int(rest.complete(cells, others, |span| digits::int(text, span), Value::as_int))
+            Data::Int(rest.complete(cells, &others, |span| digits::int(text, span), Value::as_int))
         }
-        Type::Float => {
-            let (packed, others) = plain_cells(spans, move |span| Packed::float(text, span, decimal));
+        Type::Int => Data::Int(rest.cells(plain, |span| digits::int(text, span), Value::as_int)),
+        Type::Float if is_short => {
+            let (packed, others) = plain_cells(plain, move |span| Packed::float(text, span, decimal));
             let cells = packed.into_iter().map(Packed::to_float).collect();
             Data::Float(rest.complete(
                 cells,
-                others,
+                &others,
                 |span| digits::float(text, span, decimal),
                 Value::as_float,
             ))
+        }
+        Type::Float => {
+            Data::Float(rest.cells(plain, |span| digits::float(text, span, decimal), Value::as_float))
         }
         Type::Bool => {
             let flag = |span: Span| match &text[span.range()] {
@@ -81,23 +112,15 @@ pub fn read<'a>(
                 b"false" | b"False" | b"0" => Some(false),
                 _ => None,
             };
-            let (cells, others) = plain_cells(spans, flag);
-            Data::Bool(rest.complete(cells, others, flag, Value::as_bool))
+            Data::Bool(rest.cells(plain, flag, Value::as_bool))
         }
-        Type::Datetime | Type::DatetimeUtc | Type::Duration => Data::Int(
-            spans
-                .iter()
-                .copied()
-                .enumerate()
-                .map(|(row, span)| rest.value(row, span).as_int().unwrap_or(0))
-                .collect(),
-        ),
-        Type::String => Data::Text(rest.texts(spans)),
+        ty @ (Type::Datetime | Type::DatetimeUtc) => {
+            let is_utc = *ty == Type::DatetimeUtc;
+            Data::Int(rest.cells(plain, |span| instant(&text[span.range()], is_utc), Value::as_int))
+        }
+        Type::String => Data::Text(rest.texts()),
         ty => {
-            return Column::from_values(
-                ty,
-                spans.iter().copied().enumerate().map(|(row, span)| rest.value(row, span)),
-            );
+            return Column::from_values(ty, (0..spans.len()).map(|row| rest.value(row)));
         }
     };
     if let (Some(rule), Data::Int(cells)) = (slot.rule, &data)
@@ -110,26 +133,22 @@ pub fn read<'a>(
     Column::new(data, rest.marks)
 }
 
-/// The cells that `plain` reads, and the rows and places of the others.
+/// The cells that `plain` reads, and the rows of the others.
 #[inline(never)]
-fn plain_cells<T: Default>(
-    spans: &[Span],
-    plain: impl Fn(Span) -> Option<T>,
-) -> (Vec<T>, Vec<(usize, Span)>) {
-    let mut all_plain = true;
-    let cells = spans
-        .iter()
-        .map(|&span| {
-            plain(span).unwrap_or_else(|| {
-                all_plain = false;
-                T::default()
-            })
+fn plain_cells<T: Default>(spans: &[Span], plain: impl Fn(Span) -> Option<T>) -> (Vec<T>, Vec<u32>) {
+    #[cold]
+    #[inline(never)]
+    fn note(others: &mut Vec<u32>, row: usize) {
+        others.push(row as u32);
+    }
+    let mut others = Vec::new();
+    let cell = |(row, &span)| {
+        plain(span).unwrap_or_else(|| {
+            note(&mut others, row);
+            T::default()
         })
-        .collect();
-    let all = spans.iter().copied().enumerate();
-    let others =
-        if all_plain { Vec::new() } else { all.filter(|(_, span)| plain(*span).is_none()).collect() };
-    (cells, others)
+    };
+    (spans.iter().enumerate().map(cell).collect(), others)
 }
 
 /// Reads the cells that are not plain.
@@ -137,47 +156,80 @@ struct Rest<'a, 'b, N> {
     notation: &'b N,
     slot: &'a Slot,
     text: &'b [u8],
-    rows: usize,
+    spans: &'b [Span],
+    /// Whether a plain null stays null.
+    takes_nulls: bool,
     marks: Vec<Mark>,
     bad: &'b mut Vec<BadCell<'a>>,
 }
 
 impl<N: Notation> Rest<'_, '_, N> {
     #[inline(never)]
-    fn value(&mut self, row: usize, span: Span) -> Value {
-        let value = self.notation.value(self.slot, &self.text[span.range()]).unwrap_or_else(|error| {
+    fn value(&mut self, row: usize) -> Value {
+        let cell = &self.text[self.spans[row].range()];
+        let value = self.notation.value(self.slot, cell).unwrap_or_else(|error| {
             self.bad.push((row as u32, self.slot, error.message));
             Value::Null
         });
         if value.is_null() {
-            self.marks.resize(self.rows, Mark::Value);
-            self.marks[row] = Mark::Null;
+            self.mark_null(row);
         }
         value
+    }
+
+    #[inline]
+    fn mark_null(&mut self, row: usize) {
+        if self.marks.is_empty() {
+            self.marks = vec![Mark::Value; self.spans.len()];
+        }
+        self.marks[row] = Mark::Null;
+    }
+
+    /// Marks the row if it is plainly null.
+    #[inline]
+    fn skips(&mut self, row: usize) -> bool {
+        let is_null = self.takes_nulls && self.notation.is_null(&self.text[self.spans[row].range()]);
+        if is_null {
+            self.mark_null(row);
+        }
+        is_null
+    }
+
+    fn cells<T: Default>(
+        &mut self,
+        plain: &[Span],
+        quick: impl Fn(Span) -> Option<T> + Copy,
+        physical: fn(&Value) -> Option<T>,
+    ) -> Vec<T> {
+        let (cells, others) = plain_cells(plain, quick);
+        self.complete(cells, &others, quick, physical)
     }
 
     /// Fills in `others`, by `quick` where that can, with or without their quotes.
     fn complete<T: Default>(
         &mut self,
         mut cells: Vec<T>,
-        others: Vec<(usize, Span)>,
+        others: &[u32],
         quick: impl Fn(Span) -> Option<T>,
         physical: fn(&Value) -> Option<T>,
     ) -> Vec<T> {
-        for (row, span) in others {
-            let cell = quick(self.notation.verbatim(self.text, span).unwrap_or(span));
-            cells[row] = cell.or_else(|| physical(&self.value(row, span))).unwrap_or_default();
+        for row in others.iter().map(|&row| row as usize) {
+            if !self.skips(row) {
+                let span = self.spans[row];
+                let cell = quick(self.notation.verbatim(self.text, span).unwrap_or(span));
+                cells[row] = cell.or_else(|| physical(&self.value(row))).unwrap_or_default();
+            }
         }
         cells
     }
 
     /// Validates the whole column at once, and cell by cell only to find a fault.
     #[inline(never)]
-    fn texts(&mut self, spans: &[Span]) -> Texts {
+    fn texts(&mut self) -> Texts {
         const WIDE: usize = 16;
-        let (text, notation) = (self.text, self.notation);
-        let mut bytes = Vec::with_capacity(WIDE * (self.rows + 1));
-        let mut offsets = vec![0; self.rows + 1];
+        let (text, notation, spans) = (self.text, self.notation, self.spans);
+        let mut bytes = Vec::with_capacity(WIDE + spans.iter().map(|span| span.len()).sum::<usize>());
+        let mut offsets = vec![0; spans.len() + 1];
         for (row, (offset, &span)) in offsets[1..].iter_mut().zip(spans).enumerate() {
             match notation.verbatim(text, span) {
                 // A copy of a fixed size needs no call and no branch on the length.
@@ -187,17 +239,20 @@ impl<N: Notation> Rest<'_, '_, N> {
                     bytes.truncate(end);
                 }
                 Some(span) => bytes.extend_from_slice(&text[span.range()]),
-                None => bytes.extend_from_slice(self.value(row, span).as_str().unwrap_or("").as_bytes()),
+                None if self.skips(row) || notation.unescape(&text[span.range()], &mut bytes) => {}
+                None => bytes.extend_from_slice(self.value(row).as_str().unwrap_or("").as_bytes()),
             }
             *offset = bytes.len();
         }
-        String::from_utf8(bytes).ok().and_then(|all| Texts::from_parts(all, offsets)).unwrap_or_else(|| {
+        // Beyond ASCII the standard check is so slow that this one pays for its copy.
+        let all = if bytes.is_ascii() {
+            String::from_utf8(bytes).ok()
+        } else {
+            simdutf8::basic::from_utf8(&bytes).ok().map(String::from)
+        };
+        all.and_then(|all| Texts::from_parts(all, offsets)).unwrap_or_else(|| {
             let mut texts = Texts::default();
-            spans
-                .iter()
-                .copied()
-                .enumerate()
-                .for_each(|(row, span)| texts.push(self.value(row, span).as_str().unwrap_or("")));
+            (0..spans.len()).for_each(|row| texts.push(self.value(row).as_str().unwrap_or("")));
             texts
         })
     }

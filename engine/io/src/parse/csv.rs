@@ -141,6 +141,26 @@ impl Notation for Csv {
         }
     }
 
+    #[inline(always)]
+    fn is_null(&self, cell: &[u8]) -> bool {
+        cell.is_empty()
+    }
+
+    fn unescape(&self, cell: &[u8], out: &mut Vec<u8>) -> bool {
+        let ([b'"', inner @ .., b'"'], start) = (cell, out.len()) else { return false };
+        let mut rest = inner;
+        while let Some(quote) = memchr::memchr(b'"', rest) {
+            out.extend_from_slice(&rest[..=quote]);
+            let Some(after) = rest[quote + 1..].strip_prefix(b"\"") else { break };
+            rest = after;
+        }
+        out.extend_from_slice(rest);
+        // A lone quote is a fault, and an apostrophe may hide a formula.
+        let is_plain = !rest.contains(&b'"') && !inner.starts_with(b"'");
+        out.truncate(if is_plain { out.len() } else { start });
+        is_plain
+    }
+
     fn value(&self, slot: &Slot, cell: &[u8]) -> Result<Value> {
         let (ty, text) = (&slot.field.ty, unquote(utf8(cell)?, self.escape_formulas)?);
         let may_be_empty = matches!(ty.required(), Type::String | Type::Bytes);

@@ -66,6 +66,7 @@ impl Packed {
     }
 }
 
+#[inline]
 pub fn int(text: &[u8], span: Span) -> Option<i64> {
     let in_two = || {
         let high = Packed::int(text, Span { end: span.end.checked_sub(8)?.max(span.start), ..span })?;

@@ -7,6 +7,7 @@ mod columns;
 mod csv;
 mod digits;
 pub(crate) mod header;
+mod instants;
 mod json;
 pub(crate) mod scan;
 
@@ -29,6 +30,8 @@ pub struct Slot {
     /// For a cell that is missing or empty.
     pub default: Option<Value>,
     pub rule: Option<Rule>,
+    /// In JSON, the names that lead to it. Empty if that is its own name.
+    pub nesting: Vec<String>,
 }
 
 /// What an int stands for, which limits its values.
@@ -58,19 +61,57 @@ impl Rule {
 impl Slot {
     /// One for each field, with the option `defaults`.
     pub fn all(fields: &[Field], options: &Options) -> Result<Vec<Slot>> {
-        let slot = |field: &Field| Slot { field: field.clone(), default: None, rule: None };
+        let slot =
+            |field: &Field| Slot { field: field.clone(), default: None, rule: None, nesting: Vec::new() };
         let mut slots: Vec<Slot> = fields.iter().map(slot).collect();
+        Slot::set(&mut slots, options, ["defaults", "default"], |slot, value| {
+            slot.default = Some(slot.field.ty.admit(value)?);
+            Ok(())
+        })?;
+        Ok(slots)
+    }
+
+    /// Applies the option `paths`, which a JSON source has.
+    pub fn nest(slots: &mut [Slot], options: &Options) -> Result<()> {
+        Slot::set(slots, options, ["paths", "path"], |slot, path| {
+            let names = match path {
+                Value::Text(dotted) => {
+                    dotted.split('.').map(|name| (!name.is_empty()).then(|| name.into())).collect()
+                }
+                Value::List(names) if !names.is_empty() => {
+                    names.iter().map(|name| Some(name.as_str()?.into())).collect()
+                }
+                _ => None,
+            };
+            let Some(names) = names else {
+                bail!("expected names as \"user.id\" or [\"user\", \"id\"], got {path}")
+            };
+            slot.nesting = names;
+            Ok(())
+        })
+    }
+
+    /// Reads an option that has an entry for some of the columns.
+    fn set(
+        slots: &mut [Slot],
+        options: &Options,
+        [option, entry]: [&'static str; 2],
+        set: fn(&mut Slot, &Value) -> Result<()>,
+    ) -> Result<()> {
         let entries =
             |value: &Value| if let Value::Object(entries) = value { Some(entries.clone()) } else { None };
-        for (name, value) in options.read("defaults", "an object", entries)?.unwrap_or_default().iter() {
+        for (name, value) in options.read(option, "an object", entries)?.unwrap_or_default().iter() {
             let Some(slot) = slots.iter_mut().find(|slot| slot.field.name == **name) else {
-                let hint = nearest(name, fields.iter().map(|field| field.name.as_str()));
-                bail!("there is a default for \"{name}\", which is no column; {hint}");
+                let hint = nearest(name, slots.iter().map(|slot| slot.field.name.as_str()));
+                bail!("there is a {entry} for \"{name}\", which is no column; {hint}");
             };
-            let default = slot.field.ty.admit(value);
-            slot.default = Some(default.map_err(|error| error.within(format!("the default of \"{name}\"")))?);
+            set(slot, value).map_err(|error| error.within(format!("the {entry} of \"{name}\"")))?;
         }
-        Ok(slots)
+        Ok(())
+    }
+
+    fn path(&self) -> &[String] {
+        if self.nesting.is_empty() { std::slice::from_ref(&self.field.name) } else { &self.nesting }
     }
 }
 

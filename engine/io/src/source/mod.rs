@@ -94,10 +94,14 @@ impl FileInput {
                 field: Field { name: name.into(), ty: Type::Int },
                 default: None,
                 rule: Some(rule),
+                nesting: Vec::new(),
             });
             Ok(Some(slots.len() - 1))
         };
         let (time, diff) = (special("timeColumn", Rule::Time)?, special("diffColumn", Rule::Diff)?);
+        if matches!(format, Format::JsonLines) {
+            Slot::nest(&mut slots, options)?;
+        }
         let settings = Settings {
             files,
             format,

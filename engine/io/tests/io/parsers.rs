@@ -178,3 +178,53 @@ fn input_past_a_limit_is_refused() {
     assert_eq!(run.shown(), "");
     assert!(run.rejects[0].contains("longer than 64 MiB"));
 }
+
+#[test]
+fn paths_agree_with_serde_json() {
+    fn object(random: &mut Rng, depth: usize) -> String {
+        let mut entries = Vec::new();
+        for name in ["a", "b", "c.d", "e"] {
+            let value = match random.usize(..if depth < 3 { 8 } else { 4 }) {
+                0 => continue,
+                1 => "null".into(),
+                2 => random.u8(..).to_string(),
+                3 => if name == "e" { "[{\"a\": 1}]" } else { "\"}\"" }.into(),
+                _ => object(random, depth + 1),
+            };
+            entries.push(format!("\"{name}\":{}{value}", [" ", ""][random.usize(..8).min(1)]));
+        }
+        format!("{{{}}}", entries.join(","))
+    }
+    let mut random = Rng::with_seed(4);
+    let mut line = || {
+        let mut line = object(&mut random, 0);
+        if let at = random.usize(..10 * line.len())
+            && at < line.len()
+            && "{},:".contains(&line[at..=at])
+        {
+            line.remove(at);
+        }
+        line
+    };
+    let lines: Vec<String> = (0..10_000).map(|_| line()).collect();
+    let paths: [&[&str]; 4] = [&["a", "a"], &["a", "b", "c.d"], &["b"], &["b", "a"]];
+    let cell =
+        |object: &Value, path: &[&str]| path.iter().try_fold(object, |value, name| value.get(name)).cloned();
+    let objects = lines.iter().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let expected: Vec<Vec<Value>> =
+        objects.map(|object| paths.map(|path| cell(&object, path).unwrap_or_default()).into()).collect();
+    let options = r#""paths": { "x": "a.a", "y": ["a", "b", "c.d"], "z": "b.a" }"#;
+    let mut run = file("jsonlines", lines.join("\n"), "x: json, y: json, b: json, z: json", options, 2);
+    assert_eq!(cells(run.changes().unwrap()), expected);
+    assert_eq!(run.rejects.len(), lines.len() - expected.len());
+}
+
+#[test]
+fn a_path_through_an_array_is_a_fault() {
+    let text = "{\"a\": null}\n{\"a\": [{\"b\": 1}]}\n{\"a\": {\"b\": 2}}\n";
+    let mut run = file("jsonlines", text, "x: int?", r#""paths": { "x": "a.b" }"#, 1);
+    assert_eq!(cells(run.changes().unwrap()), [[Value::Null], [2.into()]]);
+    assert!(
+        format!("{:?}", run.rejects).contains("line 2, column \\\"x\\\": its path leads through an array")
+    );
+}
