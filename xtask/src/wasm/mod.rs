@@ -14,9 +14,19 @@ use wasm_bindgen_cli_support::Bindgen;
 
 use crate::tools::{self, WASM_TARGET, cargo, command, root, run};
 
-/// What only a run with persistence or with several workers calls. The package has neither.
-const NATIVE_ONLY: &[&str] =
-    &[">::save::", ">::restore::", ">::resume::", "Reader>::position::", "::exchange::"];
+/// What only a run with persistence or with several workers calls, of which the package has neither; and the
+/// inside of a date's error, which only `{:#?}` shows.
+const NEVER_CALLED: &[&str] = &[
+    "::save::",
+    "::restore::",
+    "saving::save_",
+    "saving::restore_",
+    "::bookmark::",
+    ">::resume::",
+    "Reader>::position::",
+    "::exchange::",
+    "<jiff::error::ErrorKind as core::fmt::Debug>",
+];
 
 fn package() -> PathBuf {
     root().join("wasm/package")
@@ -36,7 +46,7 @@ pub fn build(release: bool) -> Result<()> {
     let (glue, module) = bind(&compile("rillway-wasm", "node", fast)?, true, &[])?;
     write("node.js", glue.as_bytes())?;
     write("node.wasm", &module)?;
-    let (glue, module) = bind(&compile("rillway-wasm", "browser", small)?, false, NATIVE_ONLY)?;
+    let (glue, module) = bind(&compile("rillway-wasm", "browser", small)?, false, NEVER_CALLED)?;
     // A module that is part of the script needs no `await` and no help from a bundler.
     let base64 = STANDARD.encode(shrink::compress(&module, release)?);
     write("browser.js", format!("{glue}export const base64 = {base64:?};\n").as_bytes())?;
