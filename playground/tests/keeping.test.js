@@ -31,6 +31,23 @@ test("changes survive a reload, and two tabs follow each other", async (reader) 
   await becomes(reader.texts(".library ul strong"), ["Untitled"]);
 });
 
+// People keep these for years. If the formats change, add new samples and leave these as they are.
+test("a notebook and a link in the released formats open whole", async (reader) => {
+  const stored = String.raw`{"title":"Kept","text":"\n// %% markdown\n// # Kept\n\n// %% rows\nconst numbers = rw.tableFromRows([{ n: 7 }]);\n","trusted":true,"stamp":1}`;
+  const link = "eJzj0tdXUFVVyE0syk7JL8_jAnKVFbxTC0q4uCAyRfnlxVzJ-XnFJQp5pblJqUXFCrYKReV6JYlJOaluRfm5QUAFGtHVCnlWCuYKtbGa1lwA-BkZKQ";
+  const opensWhole = async () => {
+    await becomes(reader.texts("h1"), ["Kept"]);
+    await becomes(reader.table("numbers").rows, ["7"]);
+  };
+  await reader.visit(`#shared=${link}`);
+  await reader.button("Run this notebook").click();
+  await opensWhole();
+  await reader.page.evaluate((stored) => localStorage.setItem("rillway.notebook.00000000aa", stored), stored);
+  await reader.visit("#notebook=00000000aa");
+  await reader.page.reload();
+  await opensWhole();
+});
+
 test("a full storage is reported", async (reader) => {
   await reader.open(numbers(1));
   await reader.page.evaluate(() => {
