@@ -1,6 +1,6 @@
 //! What the script's thread and the workers of one run share.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rillway_core::{CallAnswer, CallRequest};
@@ -32,7 +32,7 @@ pub struct Shared {
     pub calls: Vec<(usize, CallRequest)>,
     /// By worker.
     pub answers: Vec<Vec<CallAnswer>>,
-    pub feeds: BTreeMap<usize, Box<Queue>>,
+    pub feeds: HashMap<usize, Box<Queue>>,
     pub running: usize,
     pub stopping: bool,
     /// Whether the run goes an epoch at a time, and if so whether the script has asked for one.

@@ -24,6 +24,8 @@ const NEVER_CALLED: &[&str] = &[
     "::bookmark::",
     ">::resume::",
     "Reader>::position::",
+    "Accumulator>::export::",
+    "Accumulator>::merge::",
     "::exchange::",
     "<jiff::error::ErrorKind as core::fmt::Debug>",
 ];

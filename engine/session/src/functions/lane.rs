@@ -1,6 +1,6 @@
 //! What the calls of one function share: its cache, its capacity and its rate limit.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use rillway_core::Function;
@@ -17,7 +17,7 @@ pub(super) struct Lane {
     pub site: Arc<str>,
     pub cache: Option<Box<dyn Cache>>,
     /// The cells that wait for each uncached key, so that equal arguments share one call.
-    pub waiting: BTreeMap<Id, Vec<Cell>>,
+    pub waiting: HashMap<Id, Vec<Cell>>,
     /// Jobs that have not started.
     pub fresh: VecDeque<u64>,
     /// Jobs whose pause before a retry is over. They have kept their share of the capacity.
@@ -43,7 +43,7 @@ impl Lane {
             policy,
             site: function.site.clone(),
             cache,
-            waiting: BTreeMap::new(),
+            waiting: HashMap::new(),
             fresh,
             again,
             running: 0,

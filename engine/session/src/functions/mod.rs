@@ -17,7 +17,7 @@ mod policy;
 mod requests;
 mod sandbox;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rillway_core::{CallAnswer, CallRequest, Function};
@@ -65,8 +65,8 @@ struct Job {
 
 pub struct Functions {
     lanes: Vec<Lane>,
-    lane_of: BTreeMap<(i64, Value), usize>,
-    jobs: BTreeMap<u64, Job>,
+    lane_of: HashMap<(i64, Value), usize>,
+    jobs: HashMap<u64, Job>,
     /// The timeouts and retries of jobs.
     alarms: BTreeSet<(Millis, u64)>,
     requests: Requests,

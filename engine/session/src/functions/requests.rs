@@ -1,6 +1,6 @@
 //! Requests whose rows are answered one by one, and the answers that are whole.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use rillway_core::{CallAnswer, Ticket};
 use rillway_data::{Type, Value};
@@ -30,7 +30,7 @@ struct Open {
 
 #[derive(Default)]
 pub(super) struct Requests {
-    open: BTreeMap<u64, Open>,
+    open: HashMap<u64, Open>,
     pub answers: VecDeque<(usize, CallAnswer)>,
 }
 

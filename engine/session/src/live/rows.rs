@@ -3,7 +3,7 @@
 //! A row keeps its slot for as long as it is unchanged. The script holds one object for each slot that it has
 //! been sent, and that is what keeps a row's identity from one `rows()` to the next.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use rillway_core::state::RowSet;
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Field, Result, Type, Value};
@@ -20,7 +20,7 @@ pub struct Rows {
     /// A place is `None` when its index has been freed.
     indexes: Vec<Option<Index>>,
     /// Each view's index and group.
-    views: BTreeMap<usize, (usize, u32)>,
+    views: HashMap<usize, (usize, u32)>,
     /// Those of the view closed last. They are kept for one that takes its place, as on turning a page.
     spare: Option<(usize, u32)>,
     seed: u64,
