@@ -154,8 +154,8 @@ impl<K: Ord> Bag<K> {
 
     /// Pulls the bags at `slots` into the cache, and then what those with fewer than `most` entries point to.
     pub(crate) fn warm(bags: &[Bag<K>], slots: &[u32], most: usize) {
-        super::warm(bags, slots, |bag| bag.is_empty().into());
-        super::warm(bags, slots, |bag| match &bag.0 {
+        super::warm(bags, slots, |bag| matches!(bag.0, Items::Few(_)).into());
+        super::cache::warm_behind(bags, slots, |bag| match &bag.0 {
             Items::Few(items) if items.len() < most => (0..=4).fold(0, |all, at| {
                 all ^ items.get(items.len().saturating_sub(1) * at / 4).map_or(0, |item| item.1)
             }),

@@ -61,7 +61,7 @@ impl ExactSums {
     }
 
     pub fn warm(&self, sums: &[u32]) {
-        super::warm(&self.sums, sums, |sum| sum.mantissa as i64 ^ i64::from(sum.scale));
+        super::warm(&self.sums, sums, |sum| sum.mantissa as i64);
     }
 
     pub fn clear(&mut self, sum: u32) {

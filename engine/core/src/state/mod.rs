@@ -4,6 +4,7 @@
 //! key is a plain vector indexed by that slot.
 
 mod bag;
+mod cache;
 mod direct;
 mod exact_sum;
 mod history;
@@ -15,6 +16,7 @@ mod store;
 mod tally;
 
 pub use bag::{Bag, Entry};
+pub(crate) use cache::warm;
 pub(crate) use exact_sum::ExactSums;
 pub(crate) use history::{History, OPEN};
 pub(crate) use ordered::{Change, Ordered, Rank, net};
@@ -26,15 +28,3 @@ pub use tally::Tally;
 
 /// The slot of no row. It reads as nulls.
 pub const NONE: u32 = u32::MAX;
-
-/// Pulls the cells at `slots` into the cache, unless all of `cells` fits there anyway.
-///
-/// A loop without branches has many misses in flight at once, and the loop that does the real work has few.
-#[inline]
-pub(crate) fn warm<T>(cells: &[T], slots: &[u32], touch: impl Fn(&T) -> i64) {
-    const CACHE: usize = 1 << 19;
-    if size_of_val(cells) > CACHE && slots.len() > 1 {
-        let touched = slots.iter().map(|&slot| cells.get(slot as usize).map_or(0, &touch));
-        std::hint::black_box(touched.fold(0, |all, one| all ^ one));
-    }
-}

@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use rillway_data::{Column, Data, Id, Mark, Type, Value};
+use rillway_data::{Column, Data, Id, Mark, Texts, Type, Value};
 
 use super::NONE;
+use super::cache::{warm, warm_behind};
 
 pub struct Store {
     columns: Vec<Stored>,
@@ -117,9 +118,15 @@ impl Store {
             Cells::Float(cells) => Data::Float(read(cells, slots, |bits| f64::from_bits(*bits))),
             Cells::Id(cells) => Data::Id(read(cells, slots, |cell| *cell)),
             Cells::Values(cells) => Data::Values(read(cells, slots, Value::clone)),
-            Cells::Text(cells) => Data::Text(
-                slots.iter().map(|&slot| cells.get(slot as usize).map_or("", |text| text)).collect(),
-            ),
+            Cells::Text(cells) => {
+                let text = |&slot: &u32| cells.get(slot as usize).map_or("", |text| text);
+                // Measuring them has no branch, so it also fetches them all at once.
+                let mut texts =
+                    Texts::with_capacity(slots.len(), slots.iter().map(|slot| text(slot).len()).sum());
+                warm_behind(cells, slots, |text| text.as_bytes().first().map_or(0, |&byte| byte.into()));
+                slots.iter().for_each(|slot| texts.push(text(slot)));
+                Data::Text(texts)
+            }
         };
         if stored.marks.is_empty() && !slots.contains(&NONE) {
             return Column::new(data, Vec::new());
@@ -155,6 +162,7 @@ impl Store {
                     flag(cells, slots, flags, |bits, i| *bits != new[first + i].to_bits());
                 }
                 (Cells::Text(cells), Data::Text(new)) => {
+                    warm(cells, slots, |text| text.len() as i64);
                     flag(cells, slots, flags, |text, i| text.as_bytes() != new.bytes(first + i));
                 }
                 _ => unreachable!("a column of another type than its store"),
