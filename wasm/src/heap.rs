@@ -1,5 +1,5 @@
-//! The standard allocator, with two changes. Unchanged, it took a quarter of the engine's time in a profile of
-//! a bulk join, apart from the collections that it caused.
+//! The standard allocator, with two changes. In Node they take a quarter off the benchmark `join-load` (409 ms
+//! without, 304 with) and an eighth off `single` (400 and 351), and leave the other two as they are.
 //!
 //! Small blocks come from a free list for each size, because an epoch makes and frees a hundred of them. And
 //! memory grows by a share of its size, not by a page, because each growth sets JavaScript's collector to work.
