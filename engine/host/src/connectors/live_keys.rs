@@ -17,7 +17,7 @@ pub struct Net {
 /// The keys that have a row. A second row for one is refused, as the output could only lose one of them.
 /// During an epoch, a key whose row was deleted has `false`.
 #[derive(Default)]
-pub struct LiveKeys(HashMap<Id, bool>);
+pub struct LiveKeys(HashMap<Id, bool, foldhash::fast::RandomState>);
 
 impl LiveKeys {
     pub fn net(&mut self, Held { deleted, inserted }: Held, key: &[usize]) -> Result<Net> {
@@ -37,6 +37,9 @@ impl LiveKeys {
             net.changed.push(batch.filter(|row| before[row].is_some()))?;
             net.new.push(batch.filter(|row| before[row].is_none()))
         })?;
+        if net.changed.rows == deleted.rows {
+            return Ok(net);
+        }
         deleted.each(|batch| {
             let ids = ids(batch);
             net.gone.push(batch.filter(|row| match self.0.entry(ids[row]) {

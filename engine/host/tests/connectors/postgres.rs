@@ -53,7 +53,7 @@ fn a_table_is_kept_current_or_logs_the_changes() {
 }
 
 #[test]
-fn many_changes_reach_their_rows_though_someone_has_deleted_one() {
+fn many_changes_reach_their_rows_though_someone_else_writes_too() {
     let (database, folder) = (Database::start(), TempDir::new().unwrap());
     let input = folder.path().join("in.csv");
     let fill = |keys: std::ops::Range<i32>, cell: &str| {
@@ -72,9 +72,9 @@ fn many_changes_reach_their_rows_though_someone_has_deleted_one() {
     eventually(summary, "5000|0|NULL|1");
     fill(1000..7000, "0.5");
     eventually(summary, "6000|1000|3000|1");
-    database.query("DELETE FROM t WHERE given = 1000");
-    fill(1000..7000, "2");
-    eventually(summary, "6000|1000|12000|1");
+    database.query("DELETE FROM t WHERE given = 1000; INSERT INTO t VALUES ('0', 7000, 9)");
+    fill(1000..7001, "2");
+    eventually(summary, "6001|1000|12002|1");
 }
 
 #[test]

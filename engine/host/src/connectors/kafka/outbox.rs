@@ -36,7 +36,10 @@ impl Outbox {
         ];
         let producer: ThreadedProducer<Context> =
             settings.connect(&defaults, &[("delivery.report.only.error", "true")])?;
-        client::first_contact(producer.context(), || client::partitions(producer.client(), name))?;
+        // Only the second answer makes librdkafka ask for its producer id at once, and not after half a second.
+        for _ in 0..2 {
+            client::first_contact(producer.context(), || client::partitions(producer.client(), name))?;
+        }
         producer.context().warn_as(label.clone());
         let Some(topic) = Topic::new(producer, name) else { bail!("cannot write to the topic \"{name}\"") };
         Ok(Outbox { topic, name: name.into(), label, patience })

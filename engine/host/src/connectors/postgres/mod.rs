@@ -186,8 +186,10 @@ impl Writer for PostgresWriter {
         };
         let patience = self.output.patience.clone();
         let mut outage = Outage::new(&label, &patience);
-        while let Err(Failure { message, is_transient }) = self.attempt(&net, time) {
-            if !is_transient {
+        while let Err(Failure { message, is_transient, is_duplicate }) = self.attempt(&net, time) {
+            if is_duplicate && std::mem::take(&mut self.statements.has_only_our_rows) {
+                continue;
+            } else if !is_transient {
                 bail!("{label}: {message}");
             }
             outage.back_off(&message)?;

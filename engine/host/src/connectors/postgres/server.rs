@@ -9,6 +9,7 @@ use openssl::x509::store::X509StoreBuilder;
 use postgres_openssl::MakeTlsConnector;
 use rillway_data::{Result, bail};
 use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config, Error, NoTls};
 
 use crate::connectors::outage::FIRST_CONTACT;
@@ -91,7 +92,8 @@ impl Server {
         // The driver's own time limit ends with the TCP connection, and leaves out the greeting.
         let each = self.config.get_connect_timeout().copied().unwrap_or(FIRST_CONTACT);
         let limit = each.saturating_mul(self.config.get_hosts().len().max(1) as u32);
-        let silence = || Failure { message: format!("no answer within {limit:?}"), is_transient: true };
+        let silence =
+            || Failure { is_transient: true, ..Failure::lasting(format!("no answer within {limit:?}")) };
         tokio::time::timeout(limit, self.greet()).await.unwrap_or_else(|_| Err(silence()))
     }
 
@@ -136,11 +138,12 @@ pub struct Failure {
     pub message: String,
     /// Whether the same transaction may succeed later: after a lost connection, a restart, a failover or a deadlock.
     pub is_transient: bool,
+    pub is_duplicate: bool,
 }
 
 impl Failure {
     pub fn lasting(message: String) -> Failure {
-        Failure { message, is_transient: false }
+        Failure { message, is_transient: false, is_duplicate: false }
     }
 }
 
@@ -149,7 +152,11 @@ impl From<Error> for Failure {
         let is_transient = error.code().is_none_or(|state| {
             ["08", "40", "53300", "55P03", "57P", "25006"].iter().any(|start| state.code().starts_with(start))
         });
-        Failure { message: describe(&error), is_transient }
+        Failure {
+            message: describe(&error),
+            is_transient,
+            is_duplicate: error.code() == Some(&SqlState::UNIQUE_VIOLATION),
+        }
     }
 }
 

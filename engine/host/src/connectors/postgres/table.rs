@@ -2,7 +2,7 @@
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rillway_data::connector::Time;
-use rillway_data::{BATCH_ROWS, Batch, Column, Field, Result, bail, nearest};
+use rillway_data::{Batch, Column, Field, Result, bail, nearest};
 use tokio_postgres::{Client, Error, Transaction};
 
 use super::cells::{self, Form};
@@ -10,12 +10,14 @@ use super::server::Failure;
 use crate::connectors::live_keys::Net;
 use crate::connectors::spool::Spool;
 
-/// Each batch is a statement. The next ones are encoded and sent while the server works.
-const STATEMENTS_AHEAD: usize = 8;
+const STATEMENT_ROWS: usize = 16_384;
+/// The next ones are encoded and sent while the server works.
+const STATEMENTS_AHEAD: usize = 3;
 /// From this many rows on, updating them saves more than the round trip of `BY_INDEX` costs.
 const MANY_ROWS: usize = 256;
 /// The planner would read the whole table for each statement: it cannot know that the keys come in order.
-const BY_INDEX: &str = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off";
+const BY_INDEX: &str =
+    "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off";
 
 #[derive(Clone)]
 pub struct Table {
@@ -102,12 +104,12 @@ impl Table {
                 self.list(&others, |_, name| format!("{name} = excluded.{name}"))
             ),
         };
+        let insert = format!("INSERT INTO {table} ({}) {}", self.list(&all, |_, name| name), select(&all));
+        let has_rows = format!("SELECT FROM {table} LIMIT 1");
         let statements = Statements {
-            insert: format!(
-                "INSERT INTO {table} ({}) {} {on_conflict}",
-                self.list(&all, |_, name| name),
-                select(&all)
-            ),
+            has_only_our_rows: !key.is_empty() && client.execute_typed(&has_rows, &[]).await? == 0,
+            upsert: format!("{insert} {on_conflict}"),
+            insert,
             update: (!others.is_empty()).then(|| {
                 format!(
                     "UPDATE {table} AS kept SET {} FROM ({}) AS given WHERE ({}) = ({})",
@@ -124,7 +126,7 @@ impl Table {
         };
         let trial = client.transaction().await?;
         let no_rows = Batch::new(self.fields.iter().map(|field| Column::empty(&field.ty)), Vec::new());
-        statements.execute(&trial, &statements.insert, &[no_rows], &all).await?;
+        statements.execute(&trial, &statements.upsert, &[no_rows], &all).await?;
         trial.rollback().await?;
         Ok(statements)
     }
@@ -133,8 +135,10 @@ impl Table {
 pub struct Statements {
     table: Table,
     forms: Vec<Form>,
-    /// With a key, it replaces a row that is there.
+    /// As far as is known. A new row then needs no check for a conflict, which costs a third of inserting it.
+    pub has_only_our_rows: bool,
     insert: String,
+    upsert: String,
     update: Option<String>,
     delete: String,
     pub clear: String,
@@ -151,15 +155,16 @@ impl Statements {
             transaction.batch_execute(BY_INDEX).await?;
         }
         self.send(transaction, &self.delete, gone, &self.table.key).await?;
-        // An update costs the server half of an insertion that meets a row, but misses one that others have deleted.
+        // An update costs the server less than an upsert, but misses a row that others have deleted.
         let updated = match self.update.as_ref().filter(|_| changed.rows >= MANY_ROWS) {
             Some(update) => self.send(transaction, update, changed, &all).await?,
             None => 0,
         };
         if updated < changed.rows {
-            self.send(transaction, &self.insert, changed, &all).await?;
+            self.send(transaction, &self.upsert, changed, &all).await?;
         }
-        self.send(transaction, &self.insert, new, &all).await.map(drop)
+        let insert = if self.has_only_our_rows { &self.insert } else { &self.upsert };
+        self.send(transaction, insert, new, &all).await.map(drop)
     }
 
     /// Counts the rows that were changed.
@@ -178,7 +183,7 @@ impl Statements {
         Ok(count)
     }
 
-    /// Full batches. In the order of its index, the server finds each row's page still in its cache.
+    /// One for each statement. In the order of its index, the server finds each row's page still in its cache.
     fn rebatched(&self, batches: &[Batch]) -> Vec<Batch> {
         let mut all = Batch::default();
         batches.iter().for_each(|batch| all.append(batch));
@@ -186,7 +191,7 @@ impl Statements {
         if let Some(&column) = self.table.key.first() {
             rows.sort_by_cached_key(|&row| all.columns[column].value(row as usize));
         }
-        rows.chunks(BATCH_ROWS).map(|rows| all.take(rows)).collect()
+        rows.chunks(STATEMENT_ROWS).map(|rows| all.take(rows)).collect()
     }
 
     /// An unnamed statement takes one round trip, and works through a pooler.
