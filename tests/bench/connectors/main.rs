@@ -1,28 +1,21 @@
 //! `cargo xtask bench connectors [kafka|postgres]`: Rillway beside Pathway, on servers that run here too.
 //!
-//! Each engine has one worker. The time that it takes to start, on next to no input, is subtracted.
-//! Pathway runs if `PATHWAY_PYTHON` names a Python that has it.
+//! Each engine has one worker. The time that it takes to start does not count. A rate is the median of three
+//! runs. Pathway runs if `PATHWAY_PYTHON` names a Python that has it.
 
 #[expect(dead_code, reason = "the tests use the rest")]
-#[path = "../../../engine/host/tests/connectors/support/mod.rs"]
-mod support;
+#[path = "../../../engine/host/tests/connectors/support/database.rs"]
+mod database;
+mod kafka;
+mod wire;
 
-use std::collections::HashMap;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs};
 
-use rdkafka::Message;
-use rdkafka::consumer::BaseConsumer;
-use rdkafka::producer::BaseRecord;
-use support::broker::Broker;
-use support::database::Database;
+use database::Database;
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/bench/connectors");
-const MESSAGES: usize = 3_000_000;
-const WORDS: usize = 5000;
-/// The mock broker keeps 5 MB of each.
-const PARTITIONS: i32 = 16;
 const EPOCHS: usize = 50;
 const EPOCH_ROWS: usize = 10_000;
 const KEYS: usize = 200_000;
@@ -58,105 +51,33 @@ fn main() {
     let engines: Vec<_> = [("rillway", Engine::Rillway)].into_iter().chain(pathway).collect();
     if named.is_empty() || named.contains(&"kafka".into()) {
         for (name, engine) in &engines {
-            let rate = MESSAGES as f64
-                / (count_backlog(engine, MESSAGES) - count_backlog(engine, 100)).as_secs_f64();
-            println!("kafka     {name}  {rate:>9.0} messages/s of backlog");
+            let peak = median(|| kafka::peak_rate(engine));
+            println!("kafka     {name}  {peak:>9.0} messages/s of backlog");
             if let Engine::Rillway = engine {
-                [0.5, 0.25, 0.1, 0.01].into_iter().for_each(|share| latency(engine, share * rate));
+                for rate in [0.5, 0.25, 0.1, 0.01].map(|share| share * peak) {
+                    let delays = kafka::latencies(engine, rate);
+                    let [median, p95, p99] = [50, 95, 99].map(|percent| delays[delays.len() * percent / 100]);
+                    println!(
+                        "  at {rate:>7.0} messages/s: median {median:.1?}, 95% {p95:.1?}, 99% {p99:.1?}"
+                    );
+                }
             }
         }
     }
     if named.is_empty() || named.contains(&"postgres".into()) {
         let database = Database::start();
         for (name, engine) in &engines {
-            let time =
-                keep_current(engine, &database, EPOCHS, EPOCH_ROWS) - keep_current(engine, &database, 1, 1);
-            println!(
-                "postgres  {name}  {:>9.0} updates/s",
-                (EPOCHS * EPOCH_ROWS) as f64 / time.as_secs_f64()
-            );
+            let time = |epochs, rows| keep_current(engine, &database, epochs, rows).as_secs_f64();
+            let rate = median(|| (EPOCHS * EPOCH_ROWS) as f64 / (time(EPOCHS, EPOCH_ROWS) - time(1, 1)));
+            println!("postgres  {name}  {rate:>9.0} updates/s");
         }
     }
 }
 
-fn broker() -> Broker {
-    Broker::start(&[("words", PARTITIONS), ("counts", 4)])
-}
-
-fn word(number: usize) -> String {
-    format!(r#"{{"word":"w{number:06}"}}"#)
-}
-
-/// Calls `see` with each word's new count, until it says that it has seen enough.
-fn follow(consumer: &BaseConsumer, mut see: impl FnMut(usize, usize) -> bool) {
-    let start = Instant::now();
-    loop {
-        assert!(start.elapsed() < Duration::from_secs(300), "the counts never became right");
-        let Some(Ok(message)) = consumer.poll(Duration::from_millis(100)) else { continue };
-        let text = str::from_utf8(message.payload().unwrap()).unwrap();
-        let after =
-            |label| text.split_once(label).unwrap().1.split(['"', ',', '}']).next().unwrap().parse().unwrap();
-        if !text.contains("-1") && see(after(":\"w"), after("\"count\":")) {
-            return;
-        }
-    }
-}
-
-/// The time until the counts of a backlog are all in their topic.
-fn count_backlog(engine: &Engine, messages: usize) -> Duration {
-    let (broker, mut random) = (broker(), fastrand::Rng::with_seed(1));
-    let mut expected: HashMap<usize, usize> = HashMap::new();
-    for at in 0..messages {
-        let number = random.usize(..WORDS);
-        *expected.entry(number).or_default() += 1;
-        broker
-            .queue(BaseRecord::to("words").partition(at as i32 / 1000 % PARTITIONS).payload(&*word(number)));
-    }
-    broker.flush();
-    let (consumer, start) = (broker.consumer("counts").0, Instant::now());
-    let _running = engine.start(&["kafka", &broker.cluster.bootstrap_servers()]);
-    follow(&consumer, |number, count| {
-        if expected.get(&number) == Some(&count) {
-            expected.remove(&number);
-        }
-        expected.is_empty()
-    });
-    start.elapsed()
-}
-
-/// Among the words goes a new one every few milliseconds. Its latency runs from when it was due to be sent.
-fn latency(engine: &Engine, rate: f64) {
-    const PROBES: usize = 1000;
-    const STEP: Duration = Duration::from_millis(4);
-    let (broker, mut random) = (broker(), fastrand::Rng::with_seed(2));
-    let (consumer, words) = (broker.consumer("counts").0, (0..WORDS + PROBES).map(word).collect::<Vec<_>>());
-    let _running = engine.start(&["kafka", &broker.cluster.bootstrap_servers()]);
-    broker.send("words", None, Some(&words[0]));
-    follow(&consumer, |_, _| true);
-    let (start, mut delays) = (Instant::now(), Vec::new());
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            follow(&consumer, |number, _| {
-                delays.extend(number.checked_sub(WORDS).map(|probe| start.elapsed() - STEP * probe as u32));
-                delays.len() == PROBES
-            });
-        });
-        for probe in 0..PROBES {
-            thread::sleep((STEP * probe as u32).saturating_sub(start.elapsed()));
-            let others = (0..(rate * STEP.as_secs_f64()) as usize).map(|_| random.usize(..WORDS));
-            for number in [WORDS + probe].into_iter().chain(others) {
-                broker.queue(
-                    BaseRecord::to("words").partition(probe as i32 % PARTITIONS).payload(&*words[number]),
-                );
-            }
-        }
-    });
-    delays.sort();
-    println!(
-        "  at {rate:>7.0} messages/s: median {:.1?}, 95th percentile {:.1?}",
-        delays[PROBES / 2],
-        delays[PROBES * 95 / 100]
-    );
+fn median(measure: impl Fn() -> f64) -> f64 {
+    let mut figures = [(); 3].map(|()| measure());
+    figures.sort_by(f64::total_cmp);
+    figures[1]
 }
 
 /// The time to write totals by key, epoch after epoch.
