@@ -9,7 +9,7 @@ from workloads import BASIC, VARIATIONS, WORKLOADS
 
 ARGUMENTS = ("{workload}", "{input}", "{output}", "{threads}")
 
-# The variation `wasm` is Rillway in Node, which has one thread. Its pipelines are the command's.
+# Rillway in Node, with the command's pipelines.
 WASM = ["node", "--no-warnings", str(KIT / "rillway" / "{workload}.js"), "{input}", "{output}"]
 
 DBSP_QUERIES = (
@@ -46,14 +46,11 @@ class Peer:
     variations: tuple[str, ...] = ("plain",)
 
 
-def all_but(*variations: str) -> tuple[str, ...]:
-    return tuple(name for name in VARIATIONS if name not in variations)
-
-
+NATIVE = tuple(name for name, variation in VARIATIONS.items() if not variation.in_node)
 PEERS = {
-    "pathway": Peer(pathway, (*WORKLOADS,), all_but("wasm", "large")),
+    "pathway": Peer(pathway, (*WORKLOADS,), tuple(name for name in NATIVE if name != "large")),
     "dd": Peer(lambda work: rust(work, "dd"), BASIC),
     "dd-prio": Peer(lambda work: ["env", "SMALL_LABELS_FIRST=1", *rust(work, "dd")], ("components",)),
-    "dbsp": Peer(lambda work: rust(work, "dbsp"), BASIC[:-1] + DBSP_QUERIES, all_but("wasm")),
+    "dbsp": Peer(lambda work: rust(work, "dbsp"), BASIC[:-1] + DBSP_QUERIES, NATIVE),
     "duckdb": Peer(lambda work: tool(work, "queries.py"), ("wordcount", "groupby", "join", "pagerank")),
 }

@@ -11,8 +11,8 @@ from workloads import WORKLOADS
 
 # How many times as fast as a peer the engine should be.
 SPEEDUPS = {"pathway": 10, "dbsp": 2}
-# How many times its time on the plain input a variation may take.
-SLOWDOWNS = {"large": 12, "wasm": 2}
+# How many times the time of its baseline a variation may take.
+SLOWDOWNS = {"large": 12, "wasm": 2, "wasm-large": 2}
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,19 @@ class Case:
             has_copy = for_pathway and "epoch" in table["columns"]
             yield path.with_suffix(f".pathway{path.suffix}") if has_copy else path
 
+    @property
+    def baseline(self) -> tuple[str, str]:
+        return self.workload, "large" if self.variation == "wasm-large" else "plain"
+
     def seconds(self, clock: str) -> dict[str, float]:
         return {name: getattr(run, clock) for name, run in self.runs.items() if run}
 
 
-def misses(case: Case, clock: str, plain: float | None) -> Iterator[tuple[float, str]]:
+def misses(case: Case, clock: str, base: float | None) -> Iterator[tuple[float, str]]:
     """Each target that is missed, after the factor by which it is."""
     label, seconds = f"{case.workload} {case.variation}", case.seconds(clock)
-    if plain and (most := SLOWDOWNS.get(case.variation)) and (ratio := seconds["engine"] / plain) > most:
-        yield ratio / most, f"{label} takes {ratio:.1f} times the plain run, not {most}"
+    if base and (most := SLOWDOWNS.get(case.variation)) and (ratio := seconds["engine"] / base) > most:
+        yield ratio / most, f"{label} takes {ratio:.1f} times its baseline, not {most}"
     for name, least in SPEEDUPS.items():
         if name in seconds and (ratio := seconds[name] / seconds["engine"]) < least:
             yield least / ratio, f"{label} is {ratio:.1f} times as fast as {name}, not {least}"
@@ -52,19 +56,19 @@ def misses(case: Case, clock: str, plain: float | None) -> Iterator[tuple[float,
 def summarise(cases: list[Case], clock: str) -> None:
     """`clock` is `wall` or `cpu`."""
     timed = [(case, run) for case in cases if (run := case.runs["engine"])]
-    plains = {case.workload: getattr(run, clock) for case, run in timed if case.variation == "plain"}
+    bases = {(case.workload, case.variation): getattr(run, clock) for case, run in timed}
     peers = [*dict.fromkeys(name for case in cases for name in case.runs if name != "engine")]
     print(f"\n{clock} seconds; in brackets, how many times the engine's")
-    print(f"{'workload':<21}{'rows':>10}{'MB':>6}{'engine':>8}{'ns/row':>8}{'/plain':>8}{'MiB':>6}", end="")
+    print(f"{'workload':<22}{'rows':>10}{'MB':>6}{'engine':>8}{'ns/row':>8}{'/base':>8}{'MiB':>6}", end="")
     print("".join(f"{name:>16}" for name in peers))
     for case, run in timed:
-        seconds, plain = case.seconds(clock), plains.get(case.workload)
+        seconds, base = case.seconds(clock), bases.get(case.baseline)
         ours, rows = seconds["engine"], sum(table["rows"] for table in case.tables())
         megabytes = sum(file.stat().st_size for file in case.files()) / 1e6
-        growth = f"{ours / plain:.1f}x" if plain else ""
+        growth = f"{ours / base:.1f}x" if base else ""
         theirs = (f"{seconds[p]:.2f} ({seconds[p] / ours:.1f})" if p in seconds else "" for p in peers)
-        print(f"{case.workload:<11}{case.variation:<10}{rows:10}{megabytes:6.0f}{ours:8.3f}", end="")
+        print(f"{case.workload:<11}{case.variation:<11}{rows:10}{megabytes:6.0f}{ours:8.3f}", end="")
         print(f"{ours * 1e9 / rows:8.0f}{growth:>8}{run.rss_mib:6.0f}{''.join(t.rjust(16) for t in theirs)}")
-    missed = [miss for case, _ in timed for miss in misses(case, clock, plains.get(case.workload))]
+    missed = [miss for case, _ in timed for miss in misses(case, clock, bases.get(case.baseline))]
     for _, text in sorted(missed, reverse=True):
         print(f"missed: {text}")

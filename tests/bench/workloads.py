@@ -135,12 +135,15 @@ class Variation:
     size: float = 1
     # Whether `inputs/vary.py` has a function of this name that changes the data.
     rewrites: bool = True
+    # Whether Rillway runs in Node, which has one thread, in place of the command.
+    in_node: bool = False
 
 
 VARIATIONS = {
     "plain": Variation(rewrites=False),
-    "wasm": Variation(rewrites=False),
+    "wasm": Variation(rewrites=False, in_node=True),
     "large": Variation(size=10, rewrites=False),
+    "wasm-large": Variation(size=10, rewrites=False, in_node=True),
     "hot": Variation(),
     "distinct": Variation(),
     "strings": Variation(),
