@@ -2,7 +2,10 @@
 //!
 //! A loop without branches has many misses in flight at once, and the loop that does the real work has few.
 
-const CACHE: usize = 1 << 19;
+#[inline]
+pub fn is_large<T>(cells: &[T]) -> bool {
+    size_of_val(cells) > 1 << 19
+}
 
 /// Fetches whole cells. `touch` should read the start of one, and do no more.
 #[inline]
@@ -21,7 +24,7 @@ pub fn warm_behind<T>(cells: &[T], slots: &[u32], touch: impl Fn(&T) -> i64) {
 
 #[inline]
 fn each<T>(cells: &[T], slots: &[u32], touch: impl Fn(u32) -> i64) {
-    if size_of_val(cells) > CACHE && slots.len() > 1 {
+    if is_large(cells) && slots.len() > 1 {
         std::hint::black_box(slots.iter().fold(0, |all, &slot| all ^ touch(slot)));
     }
 }

@@ -7,6 +7,7 @@ mod bag;
 mod cache;
 mod direct;
 mod exact_sum;
+mod hashed;
 mod history;
 mod ordered;
 mod payloads;

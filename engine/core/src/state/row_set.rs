@@ -6,14 +6,14 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashTable;
 use rillway_data::{Batch, Column, Data, Mark, Type, hash_rows};
 
 use super::direct::{Direct, Extent};
+use super::hashed::{Hashed, tag_of};
 use super::{NONE, Store};
 
 pub struct RowSet {
-    table: HashTable<Known>,
+    table: Hashed,
     /// While it is there, the table is empty.
     direct: Option<Direct>,
     /// Of all rows so far, if they were plain ints.
@@ -28,12 +28,6 @@ pub struct RowSet {
     hashes: Vec<u64>,
     flags: Vec<bool>,
     created: Vec<(u32, u32)>,
-}
-
-#[derive(Clone, Copy)]
-struct Known {
-    tag: u32,
-    slot: u32,
 }
 
 const FIRST_REVIEW: usize = 256;
@@ -53,16 +47,10 @@ fn allocate(free: &mut Vec<u32>, tags: &mut Vec<u32>) -> u32 {
     })
 }
 
-/// The table wants 64 bits and looks at both ends.
-#[inline]
-fn spread(tag: u32) -> u64 {
-    u64::from(tag) << 32 | u64::from(tag)
-}
-
 impl RowSet {
     pub fn new<'a>(types: impl IntoIterator<Item = &'a Type>, seed: u64) -> RowSet {
         RowSet {
-            table: HashTable::new(),
+            table: Hashed::default(),
             direct: None,
             extent: Some(Extent::EMPTY),
             review_at: FIRST_REVIEW,
@@ -95,12 +83,12 @@ impl RowSet {
 
     /// The slots in use, in no particular order.
     pub fn slots(&self) -> impl Iterator<Item = u32> {
-        self.table.iter().map(|known| known.slot).chain(self.direct.iter().flat_map(Direct::slots))
+        self.table.slots().chain(self.direct.iter().flat_map(Direct::slots))
     }
 
     /// Makes room for so many rows in all.
     pub fn reserve(&mut self, rows: usize) {
-        self.table.reserve(rows.saturating_sub(self.table.len()), |known| spread(known.tag));
+        self.table.reserve(rows);
         self.store.reserve(rows);
     }
 
@@ -124,12 +112,10 @@ impl RowSet {
         let mut hashes = std::mem::take(&mut self.hashes);
         hash_rows(columns, rows, self.seed, &mut hashes);
         self.created.clear();
+        self.table.warm(&hashes);
         let guess = |(row, &hash): (usize, &u64)| {
-            let tag = hash as u32;
-            match self.table.find(spread(tag), |known| known.tag == tag) {
-                Some(known) => known.slot,
-                None => self.create(tag, row),
-            }
+            let tag = tag_of(hash);
+            self.table.find(tag, |_| true).unwrap_or_else(|| self.create(tag, row))
         };
         let mut slots: Vec<u32> = hashes.iter().enumerate().map(guess).collect();
         self.hashes = hashes;
@@ -137,7 +123,7 @@ impl RowSet {
         for row in self.correct(&mut slots, columns) {
             // An earlier row of this batch may have created it since.
             slots[row] = self.find_exactly(columns, row).unwrap_or_else(|| {
-                let slot = self.create(self.hashes[row] as u32, row);
+                let slot = self.create(tag_of(self.hashes[row]), row);
                 self.store.set(&[(slot, row as u32)], columns);
                 slot
             });
@@ -157,9 +143,9 @@ impl RowSet {
             return slots;
         }
         hash_rows(columns, rows, self.seed, &mut self.hashes);
-        let guess =
-            |tag: u32| self.table.find(spread(tag), |known| known.tag == tag).map_or(NONE, |k| k.slot);
-        let mut slots: Vec<u32> = self.hashes.iter().map(|&hash| guess(hash as u32)).collect();
+        self.table.warm(&self.hashes);
+        let guess = |&hash: &u64| self.table.find(tag_of(hash), |_| true).unwrap_or(NONE);
+        let mut slots: Vec<u32> = self.hashes.iter().map(guess).collect();
         self.correct(&mut slots, columns);
         slots
     }
@@ -182,13 +168,8 @@ impl RowSet {
                 return;
             }
             direct.set(key, NONE);
-        } else {
-            let Ok(entry) =
-                self.table.find_entry(spread(self.tags[slot as usize]), |known| known.slot == slot)
-            else {
-                return;
-            };
-            entry.remove();
+        } else if !self.table.remove(tag_of(self.tags[slot as usize].into()), slot) {
+            return;
         }
         self.store.release(slot);
         self.free.push(slot);
@@ -197,9 +178,8 @@ impl RowSet {
     /// Forgets every row, and keeps the memory for the next ones.
     pub fn clear(&mut self) {
         (0..self.tags.len() as u32).for_each(|slot| self.store.release(slot));
-        self.table.clear();
-        // Clearing costs as much as the table is large, so one large epoch must not slow the later ones.
-        self.table.shrink_to(4 * self.tags.len(), |known| spread(known.tag));
+        // One large epoch must not slow the later ones.
+        self.table.clear(4 * self.tags.len());
         (self.direct, self.extent, self.review_at) =
             (None, Some(Extent::EMPTY), FIRST_REVIEW.max(2 * self.tags.len()));
         self.tags.clear();
@@ -217,9 +197,9 @@ impl RowSet {
             (Some(_), _) => {
                 let slots: Vec<u32> = self.slots().collect();
                 hash_rows(&[Arc::new(self.store.gather(0, &slots))], len, self.seed, &mut self.hashes);
-                for (slot, tag) in slots.into_iter().zip(self.hashes.iter().map(|&hash| hash as u32)) {
+                for (slot, tag) in slots.into_iter().zip(self.hashes.iter().map(|&hash| tag_of(hash))) {
                     self.tags[slot as usize] = tag;
-                    self.table.insert_unique(spread(tag), Known { tag, slot }, |known| spread(known.tag));
+                    self.table.insert(tag, slot);
                 }
                 (self.direct, self.review_at) = (None, 2 * most);
                 self.hashes = Vec::new();
@@ -229,8 +209,8 @@ impl RowSet {
                 direct.cover(extent);
                 let keys = self.store.ints(0);
                 std::mem::take(&mut self.table)
-                    .into_iter()
-                    .for_each(|Known { slot, .. }| direct.set(keys[slot as usize], slot));
+                    .slots()
+                    .for_each(|slot| direct.set(keys[slot as usize], slot));
             }
             (None, _) => {}
         }
@@ -240,7 +220,7 @@ impl RowSet {
     fn create(&mut self, tag: u32, row: usize) -> u32 {
         let slot = allocate(&mut self.free, &mut self.tags);
         self.tags[slot as usize] = tag;
-        self.table.insert_unique(spread(tag), Known { tag, slot }, |known| spread(known.tag));
+        self.table.insert(tag, slot);
         self.created.push((slot, row as u32));
         slot
     }
@@ -262,9 +242,7 @@ impl RowSet {
     }
 
     fn find_exactly(&self, columns: &[Arc<Column>], row: usize) -> Option<u32> {
-        let tag = self.hashes[row] as u32;
-        let same = |known: &Known| known.tag == tag && self.store.equals(known.slot, columns, row);
-        self.table.find(spread(tag), same).map(|known| known.slot)
+        self.table.find(tag_of(self.hashes[row]), |slot| self.store.equals(slot, columns, row))
     }
 }
 
