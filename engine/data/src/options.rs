@@ -34,7 +34,11 @@ impl<'a> Options<'a> {
         expected: &str,
         read: impl FnOnce(&'a Value) -> Option<T>,
     ) -> Result<Option<T>> {
-        let wrong = |value| format!("the option \"{name}\" must be {expected}, not {value}").into();
+        let wrong = |value: &Value| {
+            // An object in the wrong place may be a connector's settings, with their password.
+            let given = if let Value::Object(_) = value { "an object".into() } else { value.to_string() };
+            format!("the option \"{name}\" must be {expected}, not {given}").into()
+        };
         self.get(name).map(|value| read(value).ok_or_else(|| wrong(value))).transpose()
     }
 

@@ -194,6 +194,8 @@ fn mistakes_are_named_without_the_password() {
         );
         assert!(!fails_with(&format!("show({read}); await rw.run();"), words).contains("hunter2"));
     }
+    let misplaced = r#"rw.io.kafka.read({}, { topic: { "sasl.password": "hunter2" } });"#;
+    assert!(!fails_with(misplaced, "not an object").contains("hunter2"));
 }
 
 #[test]
