@@ -146,19 +146,19 @@ const LIMITS = {
     refusal: /at most 4096 columns/,
   },
   "a chain of filters": {
-    limit: 1990,
-    past: [2000, 10_000],
+    limit: 5990,
+    past: [6000, 10_000],
     script(rw, length) {
       let table = rw.io.fromIterable([{ x: 1 }], { schema: { x: "int" } });
       while (length-- > 0) table = table.filter((r) => r.x.gt(-length));
       return table.collect();
     },
     result: [{ x: 1 }],
-    refusal: /more than 2000 operators.*main\.mjs:\d+/,
+    refusal: /more than 6000 operators.*main\.mjs:\d+/,
   },
   "a chain of joins, of two operators each": {
-    limit: 990,
-    past: [1000],
+    limit: 2990,
+    past: [3000],
     script(rw, length) {
       const ones = rw.tableFromRows([{ x: 1 }]);
       let table = rw.tableFromRows([{ x: 1, __time__: 2 }]);
@@ -166,7 +166,7 @@ const LIMITS = {
       return table.collect();
     },
     result: [{ x: 1 }],
-    refusal: /more than 2000 operators.*main\.mjs:\d+/,
+    refusal: /more than 6000 operators.*main\.mjs:\d+/,
   },
   "the windows of a row": {
     limit: 100_000,

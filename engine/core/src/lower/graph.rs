@@ -9,8 +9,8 @@ use rillway_expr::Expr;
 
 use crate::plan::{Edge, Facts, Function, Node, Op, Origin, Port, Slot};
 
-/// A batch goes down a chain of operators by recursion, and WebAssembly has a small stack.
-const MAX_CHAIN: usize = 2000;
+/// A longer chain is a script that loops by mistake, and would take long to plan.
+const MAX_CHAIN: usize = 6000;
 
 /// An expression with the name of the column that it makes.
 pub type Named = (Arc<str>, Expr);
