@@ -257,6 +257,12 @@ pub trait Writer: Send {
     /// Publishes the epoch. Called for every epoch, and on all workers before any starts the next.
     fn commit(&mut self, time: Time) -> Result<()>;
 
+    /// Follows `commit`, unless more recorded epochs are ready. It may wait for what is still on its way, so that
+    /// the rows that come meanwhile make one epoch.
+    fn catch_up(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// The run has ended well.
     fn finish(&mut self) -> Result<()>;
 

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use rillway_data::connector::{Millis, Reader, Ready, Time};
+use rillway_data::connector::{Millis, Reader, Ready, Time, Writer};
 use rillway_data::{Batch, Result};
 
 use super::checkpoint::{Keeper, Urge};
@@ -72,6 +72,7 @@ pub struct Runner {
     /// This worker's last vote, without the clock, if that left the run idle.
     idle_vote: Option<[i64; 4]>,
     has_half_steps: bool,
+    writers_may_lag: bool,
     wants_to_stop: bool,
     /// Only once all workers know, or an epoch would lack the rows of those that did.
     is_stopping: bool,
@@ -124,6 +125,7 @@ impl Runner {
             seed,
             unfinished: Vec::new(),
             has_half_steps: nodes.iter().any(|node| node.op.starts_half_steps()),
+            writers_may_lag: false,
             wants_to_stop: false,
             is_stopping: false,
             keeper: None,
@@ -284,7 +286,9 @@ impl Runner {
             Some(time) => time,
             None if wish == Wish::Run as i64 => now,
             None if wish == Wish::Close as i64 => self.last_time.map_or(0, |last| last.saturating_add(2)),
-            None if wish == Wish::Wait as i64 => return Ok(Some(self.idle(now))),
+            None if wish == Wish::Wait as i64 => {
+                return self.let_writers_catch_up().map(|()| Some(self.idle(now)));
+            }
             None => return self.end().map(Some),
         };
         self.shared.moment = Moment {
@@ -317,21 +321,36 @@ impl Runner {
     }
 
     fn publish(&mut self) -> Result<Step> {
-        let Shared { writers, plan, moment, .. } = &mut self.shared;
-        for (node, writer) in writers {
-            writer.commit(moment.time).map_err(|error| error.at(&plan.nodes[*node].site))?;
+        let Moment { time, closing, .. } = self.shared.moment;
+        self.each_writer(|writer| writer.commit(time))?;
+        self.last_time = Some(time);
+        self.writers_may_lag = true;
+        if !self.sources.iter().any(|source| matches!(source.ready, Ready::At(_))) {
+            self.let_writers_catch_up()?;
         }
-        let time = *self.last_time.insert(moment.time);
-        self.keeper.iter_mut().for_each(|keeper| keeper.published(moment.closing));
+        self.keeper.iter_mut().for_each(|keeper| keeper.published(closing));
         self.phase = Phase::Between;
         self.bound_journal();
         Ok(Step::Epoch(time))
     }
 
-    fn end(&mut self) -> Result<Step> {
-        for (node, writer) in &mut self.shared.writers {
-            writer.finish().map_err(|error| error.at(&self.shared.plan.nodes[*node].site))?;
+    fn let_writers_catch_up(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.writers_may_lag) {
+            self.each_writer(|writer| writer.catch_up())
+        } else {
+            Ok(())
         }
+    }
+
+    fn each_writer(&mut self, act: impl Fn(&mut dyn Writer) -> Result<()>) -> Result<()> {
+        let Shared { writers, plan, .. } = &mut self.shared;
+        writers.iter_mut().try_for_each(|(node, writer)| {
+            act(&mut **writer).map_err(|error| error.at(&plan.nodes[*node].site))
+        })
+    }
+
+    fn end(&mut self) -> Result<Step> {
+        self.each_writer(|writer| writer.finish())?;
         self.shared.incidents.sum_up();
         self.phase = Phase::Done;
         Ok(Step::Done)

@@ -16,6 +16,10 @@ use crate::connectors::outage::{GLANCE, GRACE, Outage, Patience};
 
 /// Trouble counts as an outage once no message has been delivered for this long.
 const STANDSTILL: Duration = Duration::from_secs(1);
+/// Enough messages to keep the producer busy until the next epoch has some.
+const SHORT_QUEUE: i32 = 8000;
+/// Distant brokers always have more than that in flight.
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 pub struct Outbox {
     topic: Topic,
@@ -72,6 +76,14 @@ impl Outbox {
     pub fn flush(&self) -> Result<()> {
         self.wait_until(|| Ok(self.undelivered() == 0))?;
         self.check()
+    }
+
+    /// Without this pause, a busy worker fills the queue with epochs that the next ones have already outdated.
+    pub fn catch_up(&self) {
+        let start = Instant::now();
+        while self.undelivered() > SHORT_QUEUE && start.elapsed() < LONGEST_PAUSE {
+            std::thread::sleep(Duration::from_micros(100));
+        }
     }
 
     pub fn check(&self) -> Result<()> {

@@ -266,6 +266,11 @@ impl Writer for KafkaWriter {
         if self.name.is_some() { self.finish() } else { Ok(()) }
     }
 
+    fn catch_up(&mut self) -> Result<()> {
+        self.outbox.catch_up();
+        self.outbox.check()
+    }
+
     fn finish(&mut self) -> Result<()> {
         self.outbox.flush()
     }
