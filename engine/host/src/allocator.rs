@@ -9,6 +9,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use mimalloc::MiMalloc;
 
+use crate::huge_pages;
+
 pub struct Allocator;
 
 const LARGE: usize = 1 << 19;
@@ -24,7 +26,7 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         unsafe {
             if is_large(layout.size()) {
-                advise(System.alloc(layout), layout.size())
+                huge_pages::advise(System.alloc(layout), layout.size())
             } else {
                 MiMalloc.alloc(layout)
             }
@@ -45,7 +47,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             match (is_large(layout.size()), is_large(size)) {
                 (false, false) => MiMalloc.realloc(block, layout, size),
-                (true, true) => advise(System.realloc(block, layout, size), size),
+                (true, true) => huge_pages::advise(System.realloc(block, layout, size), size),
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
                     if !moved.is_null() {
@@ -57,18 +59,4 @@ unsafe impl GlobalAlloc for Allocator {
             }
         }
     }
-}
-
-/// Asks for huge pages, since lookups in a block this large would mostly wait for the page table.
-fn advise(block: *mut u8, size: usize) -> *mut u8 {
-    #[cfg(target_os = "linux")]
-    if size >= 4 << 20 && !block.is_null() {
-        let offset = block.addr() % 4096;
-        #[expect(unsafe_code, reason = "a system call")]
-        // SAFETY: the range lies in the block's own pages, and this advice changes none of their contents.
-        unsafe {
-            libc::madvise(block.wrapping_sub(offset).cast(), size + offset, libc::MADV_HUGEPAGE)
-        };
-    }
-    block
 }

@@ -1,9 +1,12 @@
 //! Rows as CSV or JSON Lines, in a form that our readers turn back into the same cells.
 
+use std::ops::Range;
+
 use rillway_data::connector::Time;
 use rillway_data::{Batch, Column, Data, Field, Mark, Options, Result, Type, Value};
+use wide::u8x16;
 
-use crate::cell;
+use crate::{cell, window};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Style {
@@ -104,7 +107,9 @@ impl Encoder {
                 match cells {
                     Cells::Ints(cells) => int(cells[row], out),
                     Cells::Floats(cells) if cells[row].is_finite() => float(cells[row], out),
-                    Cells::Bare(texts) => out.extend_from_slice(texts.bytes(row)),
+                    Cells::Bare(text, offsets) => {
+                        window::copy(text.as_bytes(), offsets[row]..offsets[row + 1], out)
+                    }
                     _ => self.style.cell(ty, column, row, out),
                 }
             }
@@ -121,7 +126,7 @@ enum Cells<'a> {
     Ints(&'a [i64]),
     Floats(&'a [f64]),
     /// CSV strings that need no quotes.
-    Bare(&'a rillway_data::Texts),
+    Bare(&'a str, &'a [usize]),
     Other,
 }
 
@@ -132,9 +137,11 @@ impl<'a> Cells<'a> {
             (Data::Int(cells), _) if *ty.required() == Type::Int => Cells::Ints(cells),
             (Data::Float(cells), _) => Cells::Floats(cells),
             (Data::Text(texts), Style::Csv { delimiter, .. })
-                if !has_specials(texts.parts().0, delimiter) && texts.iter().all(starts_plainly) =>
+                if let (text, offsets) = texts.parts()
+                    && !has_specials(text, 0..text.len(), delimiter)
+                    && texts.iter().all(starts_plainly) =>
             {
-                Cells::Bare(texts)
+                Cells::Bare(text, offsets)
             }
             _ => Cells::Other,
         }
@@ -142,10 +149,12 @@ impl<'a> Cells<'a> {
 }
 
 /// Also the delimiters of other countries, at which a spreadsheet there would start a new cell.
-fn has_specials(text: &str, delimiter: u8) -> bool {
-    let is_special =
-        |byte: u8| (byte == delimiter) | (byte < b' ') | (byte == b'"') | (byte == b',') | (byte == b';');
-    text.bytes().fold(false, |found, byte| found | is_special(byte))
+#[inline(always)]
+fn has_specials(text: &str, range: Range<usize>, delimiter: u8) -> bool {
+    window::any(text.as_bytes(), range, |bytes| {
+        let is = |byte| bytes.simd_eq(u8x16::splat(byte));
+        is(delimiter) | is(b'"') | is(b',') | is(b';') | bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes)
+    })
 }
 
 fn starts_plainly(text: &str) -> bool {
@@ -163,7 +172,10 @@ impl Style {
             (_, Data::Int(cells), _) if *ty.required() == Type::Int => int(cells[row], out),
             (_, Data::Float(cells), _) if cells[row].is_finite() => float(cells[row], out),
             (_, Data::Bool(cells), _) => out.extend_from_slice(if cells[row] { b"true" } else { b"false" }),
-            (_, Data::Text(texts), _) => self.text(texts.get(row), out),
+            (_, Data::Text(texts), _) => {
+                let (all, offsets) = texts.parts();
+                self.part(all, offsets[row]..offsets[row + 1], out)
+            }
             (_, _, Style::Json) => json(&cell::to_json(ty, &column.value(row)), out),
             (_, _, Style::Csv { .. }) => match cell::to_json(ty, &column.value(row)) {
                 Value::Text(text) if !matches!(ty.required(), Type::Json | Type::Any) => {
@@ -175,21 +187,23 @@ impl Style {
     }
 
     fn text(self, text: &str, out: &mut Vec<u8>) {
+        self.part(text, 0..text.len(), out);
+    }
+
+    fn part(self, all: &str, mut range: Range<usize>, out: &mut Vec<u8>) {
+        let text = &all[range.clone()];
         let Style::Csv { delimiter, escape_formulas } = self else { return json(&text, out) };
-        if starts_plainly(text) && !has_specials(text, delimiter) {
-            return out.extend_from_slice(text.as_bytes());
+        if starts_plainly(text) && !has_specials(all, range.clone(), delimiter) {
+            return window::copy(all.as_bytes(), range, out);
         }
         out.push(b'"');
         if escape_formulas && looks_like_formula(text) {
             out.push(b'\'');
         }
-        // Each part after the first starts with the quote that ended the one before, which doubles it.
-        let mut start = 0;
-        for quote in memchr::memchr_iter(b'"', text.as_bytes()) {
-            out.extend_from_slice(&text.as_bytes()[start..=quote]);
-            start = quote;
+        while let Some(after) = window::copy_through_quote(all.as_bytes(), range.clone(), out) {
+            out.push(b'"');
+            range.start = after;
         }
-        out.extend_from_slice(&text.as_bytes()[start..]);
         out.push(b'"');
     }
 }
@@ -225,20 +239,31 @@ fn float(x: f64, out: &mut Vec<u8>) {
     out.extend_from_slice(zmij::Buffer::new().format_finite(x).as_bytes());
 }
 
-/// Makes up to eight digits at once, without a branch on how many there are.
 #[inline(always)]
 fn int(n: i64, out: &mut Vec<u8>) {
-    if !(0..100_000_000).contains(&n) {
-        return out.extend_from_slice(itoa::Buffer::new().format(n).as_bytes());
+    const EIGHT: u64 = 100_000_000;
+    const ZEROS: u64 = 0x3030_3030_3030_3030;
+    let (head, tail) = match n as u64 {
+        short @ ..EIGHT => (short, None),
+        long if long < EIGHT * EIGHT => (long / EIGHT, Some(long % EIGHT)),
+        _ => return out.extend_from_slice(itoa::Buffer::new().format(n).as_bytes()),
+    };
+    let digits = eight_digits(head);
+    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    let end = out.len() + 8 - zeros;
+    out.extend_from_slice(&((digits | ZEROS) >> (8 * zeros)).to_le_bytes());
+    out.truncate(end);
+    if let Some(tail) = tail {
+        out.extend_from_slice(&(eight_digits(tail) | ZEROS).to_le_bytes());
     }
-    let n = n as u64;
+}
+
+/// One to a byte, all at once, without a branch on how many there are.
+#[inline(always)]
+fn eight_digits(n: u64) -> u64 {
     let fours = (n / 10_000) | (n % 10_000) << 32;
     let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
     let pairs = hundreds | (fours - 100 * hundreds) << 16;
     let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
-    let digits = tens | (pairs - 10 * tens) << 8;
-    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
-    let end = out.len() + 8 - zeros;
-    out.extend_from_slice(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
-    out.truncate(end);
+    tens | (pairs - 10 * tens) << 8
 }

@@ -10,6 +10,7 @@ pub mod parse;
 pub mod print;
 mod sink;
 mod source;
+mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -5,6 +5,7 @@
 
 mod bag;
 mod cache;
+mod chains;
 mod direct;
 mod exact_sum;
 mod hashed;
@@ -18,6 +19,7 @@ mod tally;
 
 pub use bag::{Bag, Entry};
 pub(crate) use cache::warm;
+pub(crate) use chains::Chains;
 pub(crate) use exact_sum::ExactSums;
 pub(crate) use history::{History, OPEN};
 pub(crate) use ordered::{Change, Ordered, Rank, net};

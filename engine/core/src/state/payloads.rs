@@ -6,38 +6,50 @@ use rillway_data::{Column, Type};
 
 use super::{Entry, RowSet, Store};
 
-pub struct Payloads {
-    rows: RowSet,
-    /// How many entries refer to each slot. Not kept when nothing is ever removed.
-    uses: Option<Vec<u32>>,
-    unused: Vec<u32>,
+pub enum Payloads {
+    /// Nothing is ever removed, so rows are neither hashed nor counted.
+    Kept { store: Store, len: usize },
+    /// `uses` says how many entries refer to each slot.
+    Counted { rows: Box<RowSet>, uses: Vec<u32>, unused: Vec<u32> },
 }
 
 impl Payloads {
-    /// With `keeps_all`, rows are never looked up again, and so are not hashed.
     pub fn new<'a>(types: impl IntoIterator<Item = &'a Type>, keeps_all: bool, seed: u64) -> Payloads {
-        let rows = RowSet::new(types, seed);
-        let counted = !keeps_all && rows.store().width() > 0;
-        Payloads { rows, uses: counted.then(Vec::new), unused: Vec::new() }
+        let mut types = types.into_iter().peekable();
+        if keeps_all || types.peek().is_none() {
+            return Payloads::Kept { store: Store::for_appending(types), len: 0 };
+        }
+        Payloads::Counted { rows: Box::new(RowSet::new(types, seed)), uses: Vec::new(), unused: Vec::new() }
     }
 
     #[cfg(test)]
     pub fn len(&self) -> usize {
-        self.rows.len()
+        match self {
+            Payloads::Kept { len, .. } => *len,
+            Payloads::Counted { rows, .. } => rows.len(),
+        }
     }
 
+    #[inline]
     pub fn store(&self) -> &Store {
-        self.rows.store()
+        match self {
+            Payloads::Kept { store, .. } => store,
+            Payloads::Counted { rows, .. } => rows.store(),
+        }
     }
 
     /// Slots for rows. Each stays valid until a [`Payloads::sweep`] finds it unused.
-    pub fn intern(&mut self, columns: &[Arc<Column>], rows: usize) -> Vec<u32> {
-        match &mut self.uses {
-            None if columns.is_empty() => vec![0; rows],
-            None => self.rows.append(columns, rows),
-            Some(uses) => {
-                let slots = self.rows.intern(columns, rows);
-                uses.resize(self.rows.capacity(), 0);
+    pub fn intern(&mut self, columns: &[Arc<Column>], count: usize) -> Vec<u32> {
+        match self {
+            Payloads::Kept { .. } if columns.is_empty() => vec![0; count],
+            Payloads::Kept { store, len } => {
+                store.append(*len, columns);
+                *len += count;
+                ((*len - count) as u32..*len as u32).collect()
+            }
+            Payloads::Counted { rows, uses, .. } => {
+                let slots = rows.intern(columns, count);
+                uses.resize(rows.capacity(), 0);
                 slots
             }
         }
@@ -46,11 +58,11 @@ impl Payloads {
     /// Follows what a bag did to an entry that refers to `slot`.
     #[inline]
     pub fn track(&mut self, slot: u32, entry: Entry) {
-        let Some(uses) = &mut self.uses else { return };
+        let Payloads::Counted { uses, unused, .. } = self else { return };
         let uses = &mut uses[slot as usize];
         *uses = *uses + u32::from(entry == Entry::Created) - u32::from(entry == Entry::Removed);
         if *uses == 0 {
-            self.unused.push(slot);
+            unused.push(slot);
         }
     }
 
@@ -60,10 +72,7 @@ impl Payloads {
     }
 
     pub fn sweep(&mut self) {
-        let Some(uses) = &self.uses else { return };
-        self.unused
-            .drain(..)
-            .filter(|&slot| uses[slot as usize] == 0)
-            .for_each(|slot| self.rows.remove(slot));
+        let Payloads::Counted { rows, uses, unused } = self else { return };
+        unused.drain(..).filter(|&slot| uses[slot as usize] == 0).for_each(|slot| rows.remove(slot));
     }
 }

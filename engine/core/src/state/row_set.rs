@@ -150,16 +150,6 @@ impl RowSet {
         slots
     }
 
-    /// Stores rows without looking for equal ones. They can be neither found nor removed.
-    pub fn append(&mut self, columns: &[Arc<Column>], rows: usize) -> Vec<u32> {
-        let slots = self.tags.len() as u32..(self.tags.len() + rows) as u32;
-        self.tags.resize(slots.end as usize, 0);
-        self.created.clear();
-        self.created.extend(slots.clone().zip(0..));
-        self.store.set(&self.created, columns);
-        slots.collect()
-    }
-
     /// Frees a slot, if it is in use.
     pub fn remove(&mut self, slot: u32) {
         if let Some(direct) = &mut self.direct {

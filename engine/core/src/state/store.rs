@@ -1,6 +1,7 @@
 //! Columns whose cells are written and read by slot, a batch at a time.
 
 use std::cmp::Ordering;
+use std::hint::black_box;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -25,6 +26,8 @@ enum Cells {
     Float(Vec<u64>),
     Id(Vec<Id>),
     Text(Vec<CompactString>),
+    /// Strings that are only ever appended.
+    Log(Texts),
     Values(Vec<Value>),
 }
 
@@ -65,6 +68,34 @@ impl Store {
         }
     }
 
+    /// A store that takes rows only through [`Store::append`].
+    pub fn for_appending<'a>(types: impl IntoIterator<Item = &'a Type>) -> Store {
+        let mut store = Store::new(types);
+        for stored in store.columns.iter_mut().filter(|stored| matches!(stored.cells, Cells::Text(_))) {
+            stored.cells = Cells::Log(Texts::default());
+        }
+        store
+    }
+
+    /// Puts the rows of `columns` into the next slots, of which there are `first` so far.
+    pub fn append(&mut self, first: usize, columns: &[Arc<Column>]) {
+        for (stored, column) in self.columns.iter_mut().zip(columns) {
+            match (&mut stored.cells, column.data()) {
+                (Cells::Bool(cells), Data::Bool(new)) => cells.extend_from_slice(new),
+                (Cells::Int(cells), Data::Int(new)) => cells.extend_from_slice(new),
+                (Cells::Float(cells), Data::Float(new)) => cells.extend(new.iter().map(|x| x.to_bits())),
+                (Cells::Id(cells), Data::Id(new)) => cells.extend_from_slice(new),
+                (Cells::Log(cells), Data::Text(new)) => cells.append(new),
+                (Cells::Values(cells), Data::Values(new)) => cells.extend_from_slice(new),
+                _ => unreachable!("a column of another type than its store"),
+            }
+            if !column.marks().is_empty() {
+                stored.marks.resize(first, Mark::Value);
+                stored.marks.extend_from_slice(column.marks());
+            }
+        }
+    }
+
     pub fn width(&self) -> usize {
         self.columns.len()
     }
@@ -81,6 +112,7 @@ impl Store {
             Cells::Id(cells) => room(cells, slots),
             Cells::Text(cells) => room(cells, slots),
             Cells::Values(cells) => room(cells, slots),
+            Cells::Log(_) => {}
         });
     }
 
@@ -118,6 +150,21 @@ impl Store {
             Cells::Float(cells) => Data::Float(read(cells, slots, |bits| f64::from_bits(*bits))),
             Cells::Id(cells) => Data::Id(read(cells, slots, |cell| *cell)),
             Cells::Values(cells) => Data::Values(read(cells, slots, Value::clone)),
+            Cells::Log(cells) => {
+                let (all, offsets) = cells.parts();
+                let span = |&slot: &u32| match offsets.get(slot as usize..) {
+                    Some(&[start, end, ..]) => (start, end),
+                    _ => (0, 0),
+                };
+                let spans: Vec<_> = slots.iter().map(span).collect();
+                // Their first and last bytes are fetched all at once.
+                let byte = |at: usize| all.as_bytes().get(at).copied().unwrap_or(0);
+                black_box(spans.iter().fold(0, |seen, span| seen ^ byte(span.0) ^ byte(span.1)));
+                let mut texts =
+                    Texts::with_capacity(slots.len(), spans.iter().map(|span| span.1 - span.0).sum());
+                spans.into_iter().for_each(|(start, end)| texts.push(&all[start..end]));
+                Data::Text(texts)
+            }
             Cells::Text(cells) => {
                 let text = |&slot: &u32| cells.get(slot as usize).map_or("", |text| text);
                 // Measuring them has no branch, so it also fetches them all at once.
@@ -194,6 +241,7 @@ impl Store {
             Cells::Float(cells) => f64::from_bits(cells[a]).total_cmp(&f64::from_bits(cells[b])),
             Cells::Id(cells) => cells[a].cmp(&cells[b]),
             Cells::Text(cells) => cells[a].cmp(&cells[b]),
+            Cells::Log(cells) => cells.get(a).cmp(cells.get(b)),
             Cells::Values(cells) => cells[a].cmp(&cells[b]),
         })
     }

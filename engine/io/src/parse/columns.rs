@@ -8,6 +8,7 @@ use super::digits::{self, Packed};
 use super::instants::instant;
 use super::{BadCell, Slot};
 use crate::cell::Decimal;
+use crate::window;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
@@ -48,9 +49,10 @@ pub trait Notation {
         false
     }
 
-    /// Appends the text of a string with escapes, or declines and appends nothing.
-    fn unescape(&self, _cell: &[u8], _out: &mut Vec<u8>) -> bool {
-        false
+    /// Appends the text of a string, or declines and appends nothing.
+    #[inline(always)]
+    fn copy_text(&self, text: &[u8], span: Span, out: &mut Vec<u8>) -> bool {
+        self.verbatim(text, span).map(|span| window::copy(text, span.range(), out)).is_some()
     }
 
     /// Any cell, more slowly.
@@ -92,7 +94,10 @@ pub fn read<'a>(
             let cells = packed.into_iter().map(Packed::to_int).collect();
             Data::Int(rest.complete(cells, &others, |span| digits::int(text, span), Value::as_int))
         }
-        Type::Int => Data::Int(rest.cells(plain, |span| digits::int(text, span), Value::as_int)),
+        Type::Int => {
+            let (cells, others) = plain_cells(plain, move |span| digits::long_int(text, span));
+            Data::Int(rest.complete(cells, &others, |span| digits::int(text, span), Value::as_int))
+        }
         Type::Float if is_short => {
             let (packed, others) = plain_cells(plain, move |span| Packed::float(text, span, decimal));
             let cells = packed.into_iter().map(Packed::to_float).collect();
@@ -226,21 +231,13 @@ impl<N: Notation> Rest<'_, '_, N> {
     /// Validates the whole column at once, and cell by cell only to find a fault.
     #[inline(never)]
     fn texts(&mut self) -> Texts {
-        const WIDE: usize = 16;
         let (text, notation, spans) = (self.text, self.notation, self.spans);
-        let mut bytes = Vec::with_capacity(WIDE + spans.iter().map(|span| span.len()).sum::<usize>());
+        let mut bytes =
+            Vec::with_capacity(window::WIDTH + spans.iter().map(|span| span.len()).sum::<usize>());
         let mut offsets = vec![0; spans.len() + 1];
         for (row, (offset, &span)) in offsets[1..].iter_mut().zip(spans).enumerate() {
-            match notation.verbatim(text, span) {
-                // A copy of a fixed size needs no call and no branch on the length.
-                Some(span) if span.len() <= WIDE && span.start as usize + WIDE <= text.len() => {
-                    let end = bytes.len() + span.len();
-                    bytes.extend_from_slice(&text[span.start as usize..][..WIDE]);
-                    bytes.truncate(end);
-                }
-                Some(span) => bytes.extend_from_slice(&text[span.range()]),
-                None if self.skips(row) || notation.unescape(&text[span.range()], &mut bytes) => {}
-                None => bytes.extend_from_slice(self.value(row).as_str().unwrap_or("").as_bytes()),
+            if !notation.copy_text(text, span, &mut bytes) && !self.skips(row) {
+                bytes.extend_from_slice(self.value(row).as_str().unwrap_or("").as_bytes());
             }
             *offset = bytes.len();
         }

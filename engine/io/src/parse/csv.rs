@@ -7,9 +7,11 @@ use std::borrow::Cow;
 use rillway_data::{Column, Result, Type, Value, bail};
 
 use super::columns::{self, Notation, Span};
-use super::{Fault, Parsed, Slot, count_lines, scan, utf8};
+use super::scan::{self, Structure, count_lines};
+use super::{Fault, Parsed, Slot, utf8};
 use crate::cell::{self, Decimal, Spelling};
 use crate::encode::looks_like_formula;
+use crate::window;
 
 #[derive(Debug)]
 pub struct Csv {
@@ -27,13 +29,13 @@ pub struct Csv {
 
 impl Csv {
     pub(super) fn parse(&self, slots: &[Slot], text: &[u8]) -> Parsed {
-        let starts = scan::cell_starts(text, self.delimiter);
+        let Structure { starts, lines, has_returns } = scan::cells(text, self.delimiter);
         let mut parsed = Parsed::default();
         // For each row, the number of its first cell.
-        let firsts = self.regular_rows(text, &starts, &mut parsed);
+        let firsts = self.regular_rows(text, &starts, lines, &mut parsed);
         let (is_regular, mut spans) = (firsts.is_some(), Vec::new());
         let firsts = firsts.unwrap_or_else(|| self.any_rows(text, &starts, &mut parsed));
-        let (mut bad, has_returns) = (Vec::new(), memchr::memchr(b'\r', text).is_some());
+        let mut bad = Vec::new();
         for slot in slots {
             parsed.columns.push(match self.places.iter().find(|(name, _)| *name == slot.field.name) {
                 Some(&(_, place)) => {
@@ -64,8 +66,14 @@ impl Csv {
     }
 
     /// The usual case: each line is a record as wide as the header, and starts with something.
-    fn regular_rows(&self, text: &[u8], starts: &[u32], parsed: &mut Parsed) -> Option<Vec<u32>> {
-        let (rows, width) = (count_lines(text), self.width);
+    fn regular_rows(
+        &self,
+        text: &[u8],
+        starts: &[u32],
+        rows: usize,
+        parsed: &mut Parsed,
+    ) -> Option<Vec<u32>> {
+        let width = self.width;
         let is_regular = |row: usize| {
             let record = &text[starts[row * width] as usize..starts[(row + 1) * width] as usize];
             record.last() == Some(&b'\n') && !self.is_blank(record)
@@ -146,19 +154,28 @@ impl Notation for Csv {
         cell.is_empty()
     }
 
-    fn unescape(&self, cell: &[u8], out: &mut Vec<u8>) -> bool {
-        let ([b'"', inner @ .., b'"'], start) = (cell, out.len()) else { return false };
-        let mut rest = inner;
-        while let Some(quote) = memchr::memchr(b'"', rest) {
-            out.extend_from_slice(&rest[..=quote]);
-            let Some(after) = rest[quote + 1..].strip_prefix(b"\"") else { break };
-            rest = after;
+    #[inline(always)]
+    fn copy_text(&self, text: &[u8], span: Span, out: &mut Vec<u8>) -> bool {
+        match &text[span.range()] {
+            // An apostrophe may hide a formula.
+            [] | [b'"', b'\'', ..] => false,
+            [b'"', .., b'"'] => {
+                let (mut rest, start) = (span.inner().range(), out.len());
+                while let Some(after) = window::copy_through_quote(text, rest.clone(), out) {
+                    if after == rest.end || text[after] != b'"' {
+                        out.truncate(start);
+                        return false;
+                    }
+                    rest.start = after + 1;
+                }
+                true
+            }
+            [b'"', ..] => false,
+            _ => {
+                window::copy(text, span.range(), out);
+                true
+            }
         }
-        out.extend_from_slice(rest);
-        // A lone quote is a fault, and an apostrophe may hide a formula.
-        let is_plain = !rest.contains(&b'"') && !inner.starts_with(b"'");
-        out.truncate(if is_plain { out.len() } else { start });
-        is_plain
     }
 
     fn value(&self, slot: &Slot, cell: &[u8]) -> Result<Value> {

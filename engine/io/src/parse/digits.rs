@@ -66,14 +66,16 @@ impl Packed {
     }
 }
 
-#[inline]
+/// A cell of nine to sixteen bytes.
+#[inline(always)]
+pub fn long_int(text: &[u8], span: Span) -> Option<i64> {
+    let high = Packed::int(text, Span { end: span.end.checked_sub(8)?.max(span.start), ..span })?;
+    let low = u64::from_le_bytes(*text.get(..span.end as usize)?.last_chunk()?) ^ (ONES * 0x30);
+    (strays(low) == 0).then(|| high.to_int() * 100_000_000 + Packed(low | high.0 & 1 << 63).to_int())
+}
+
 pub fn int(text: &[u8], span: Span) -> Option<i64> {
-    let in_two = || {
-        let high = Packed::int(text, Span { end: span.end.checked_sub(8)?.max(span.start), ..span })?;
-        let low = Packed::int(text, Span { start: span.end - 8, ..span }).filter(|low| low.0 >> 63 == 0)?.0;
-        Some(high.to_int() * 100_000_000 + Packed(low | high.0 & 1 << 63).to_int())
-    };
-    in_two().or_else(|| str::from_utf8(&text[span.range()]).ok()?.parse().ok())
+    long_int(text, span).or_else(|| str::from_utf8(&text[span.range()]).ok()?.parse().ok())
 }
 
 pub fn float(text: &[u8], span: Span, decimal: Decimal) -> Option<f64> {

@@ -86,7 +86,7 @@ impl Dialect {
 
     /// The cells of the first record, and where it ends.
     fn names(&self, text: &[u8], delimiter: u8) -> Option<(Vec<String>, usize)> {
-        let starts = scan::cell_starts(text, delimiter);
+        let starts = scan::cells(text, delimiter).starts;
         let cells = 1 + starts[1..].iter().position(|&start| text[start as usize - 1] == b'\n')?;
         let name = |number| {
             let cell = String::from_utf8_lossy(&text[csv::cell(text, &starts, number).range()]);

@@ -195,10 +195,6 @@ pub fn join_lines(json: &mut [u8]) {
     json.iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b'\r' } else { *byte });
 }
 
-pub(crate) fn count_lines(text: &[u8]) -> usize {
-    memchr::memchr_iter(b'\n', text).count()
-}
-
 /// Where each line stands, without its ending.
 fn line_ranges(text: &[u8]) -> Vec<Range<usize>> {
     let mut next = 0;

@@ -1,15 +1,15 @@
-//! Finds the structure of CSV 64 bytes at a time, as masks with one bit for each byte.
+//! Finds the structure of CSV 64 bytes at a time, as masks with one bit for each byte, with the widest
+//! instructions that the processor has.
 //!
 //! A quote opens a cell only at its start, so the one in `5" disk` is text. `""` inside quotes
 //! closes and opens again, which changes nothing.
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 #[inline(always)]
-fn mask(chunk: &[u8; 64], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let lane =
-        |at: usize| u64::from(test(u8x16::from_array(chunk.as_chunks().0[at])).to_bitmask()) << (16 * at);
-    lane(0) | lane(1) | lane(2) | lane(3)
+fn mask<S: Simd>(simd: S, chunk: &[u8; 64], byte: u8) -> u64 {
+    u8x64::from_slice(simd, chunk).simd_eq(u8x64::splat(simd, byte)).to_bitmask()
 }
 
 /// Each bit becomes the parity of those up to it.
@@ -18,35 +18,54 @@ fn running_parity(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
 }
 
-/// 0, and the offset after each delimiter and line feed that is outside quotes.
-pub fn cell_starts(text: &[u8], delimiter: u8) -> Vec<u32> {
-    match memchr::memchr(b'"', text) {
-        Some(_) => starts::<true, true>(text, delimiter),
-        None => starts::<true, false>(text, delimiter),
-    }
+pub fn count_lines(text: &[u8]) -> usize {
+    let (chunks, rest) = text.as_chunks::<64>();
+    let mut count = rest.iter().filter(|byte| **byte == b'\n').count();
+    dispatch!(Level::new(), simd => for chunk in chunks {
+        count += mask(simd, chunk, b'\n').count_ones() as usize;
+    });
+    count
 }
 
-/// 0, and the offset after each line feed that is outside quotes.
-pub fn record_starts(text: &[u8], delimiter: u8) -> Vec<u32> {
-    starts::<false, true>(text, delimiter)
+pub struct Structure {
+    /// 0, and the offset after each separator that is outside quotes.
+    pub starts: Vec<u32>,
+    /// The line feeds, also those within quotes.
+    pub lines: usize,
+    pub has_returns: bool,
 }
 
-fn starts<const CELLS: bool, const QUOTES: bool>(text: &[u8], delimiter: u8) -> Vec<u32> {
-    let [delimiter, feed, quote] = [delimiter, b'\n', b'"'].map(u8x16::splat);
+/// The separators are delimiters and line feeds.
+pub fn cells(text: &[u8], delimiter: u8) -> Structure {
+    dispatch!(Level::new(), simd => structure::<_, true>(simd, text, delimiter))
+}
+
+/// The separators are line feeds.
+pub fn records(text: &[u8], delimiter: u8) -> Structure {
+    dispatch!(Level::new(), simd => structure::<_, false>(simd, text, delimiter))
+}
+
+#[inline(always)]
+fn structure<S: Simd, const CELLS: bool>(simd: S, text: &[u8], delimiter: u8) -> Structure {
     let (chunks, rest) = text.as_chunks::<64>();
     let mut last = [b' '; 64];
     last[..rest.len()].copy_from_slice(rest);
 
-    let mut starts = vec![0; text.len() / if CELLS { 4 } else { 32 } + 128];
-    let mut count = 1;
+    let mut starts = Vec::with_capacity(text.len() / if CELLS { 6 } else { 32 } + 16);
+    starts.push(0);
+    let (mut lines, mut returns) = (0, 0);
     // What the previous chunk leaves: all ones within quotes, and whether a quote may open next.
     let (mut inside, mut may_open) = (0u64, 1);
     for number in 0..=chunks.len() {
         let chunk = chunks.get(number).unwrap_or(&last);
-        let separators = mask(chunk, |bytes| bytes.simd_eq(delimiter) | bytes.simd_eq(feed));
-        let mut found = if CELLS { separators } else { mask(chunk, |bytes| bytes.simd_eq(feed)) };
-        if QUOTES {
-            let mut quotes = mask(chunk, |bytes| bytes.simd_eq(quote));
+        let (feeds, mut quotes) = (mask(simd, chunk, b'\n'), mask(simd, chunk, b'"'));
+        let separators = feeds | mask(simd, chunk, delimiter);
+        let mut found = if CELLS { separators } else { feeds };
+        lines += feeds.count_ones() as usize;
+        returns |= mask(simd, chunk, b'\r');
+        if quotes | inside == 0 {
+            may_open = separators >> 63;
+        } else {
             loop {
                 let within = running_parity(quotes) ^ inside;
                 let before_opening = separators | quotes & !within;
@@ -59,22 +78,29 @@ fn starts<const CELLS: bool, const QUOTES: bool>(text: &[u8], delimiter: u8) -> 
                 quotes ^= strays & strays.wrapping_neg();
             }
         }
-        if starts.len() < count + 64 {
-            starts.resize(2 * starts.len(), 0);
-        }
-        // Writing four at a time, the last ones in vain, spares most mispredicted branches.
-        let fours = starts[count..count + 64].as_chunks_mut::<4>().0;
-        count += found.count_ones() as usize;
-        for four in fours {
-            for start in four {
-                *start = 64 * number as u32 + 1 + found.trailing_zeros();
-                found &= found.wrapping_sub(1);
-            }
-            if found == 0 {
-                break;
-            }
+        let first = 64 * number as u32 + 1;
+        if CELLS {
+            push_bits::<8>(found, first, &mut starts)
+        } else {
+            push_bits::<2>(found, first, &mut starts)
         }
     }
-    starts.truncate(count);
-    starts
+    Structure { starts, lines, has_returns: returns != 0 }
+}
+
+/// Writing several at a time, the last ones in vain, spares most mispredicted branches.
+#[inline(always)]
+fn push_bits<const AT_ONCE: usize>(mut bits: u64, first: u32, out: &mut Vec<u32>) {
+    let end = out.len() + bits.count_ones() as usize;
+    loop {
+        let mut some = [0; AT_ONCE];
+        for offset in &mut some {
+            *offset = first + bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+        }
+        out.extend_from_slice(&some);
+        if bits == 0 {
+            return out.truncate(end);
+        }
+    }
 }

@@ -7,7 +7,8 @@ use rillway_data::connector::Time;
 use rillway_data::{BATCH_ROWS, Diff, Id};
 
 use super::records::Block;
-use crate::parse::{Slot, count_lines};
+use crate::parse::Slot;
+use crate::parse::scan::count_lines;
 
 #[derive(Clone)]
 pub struct Piece {

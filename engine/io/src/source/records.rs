@@ -14,7 +14,8 @@ use super::charset::Transcoder;
 use super::{Format, Settings};
 use crate::File;
 use crate::parse::header::Search;
-use crate::parse::{Layout, MAX_RECORD, count_lines, scan};
+use crate::parse::scan::{self, count_lines};
+use crate::parse::{Layout, MAX_RECORD};
 
 const SMALLEST: usize = 16 << 10;
 const LARGEST: usize = 512 << 10;
@@ -194,7 +195,7 @@ impl Records {
         let layout = self.layout.clone()?;
         let starts = match &*layout {
             Layout::Csv(csv) if memchr(b'"', &self.rest).is_some() => {
-                Some(scan::record_starts(&self.rest, csv.delimiter))
+                Some(scan::records(&self.rest, csv.delimiter).starts)
             }
             _ => None,
         };

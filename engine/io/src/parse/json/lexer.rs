@@ -12,6 +12,7 @@ use wide::u8x16;
 
 use super::names::{Leads, Names, Place};
 use crate::parse::columns::Span;
+use crate::window::window;
 
 /// In place of a slot: a value that is not wanted, and the end of the line.
 const UNWANTED: usize = usize::MAX - 1;
@@ -37,19 +38,6 @@ pub struct Lexer<'a> {
     /// Whether any string has a backslash.
     pub escapes: bool,
     line_end: usize,
-}
-
-/// The 16 bytes from `at`, with zeros beyond the end.
-#[inline(always)]
-fn window(text: &[u8], at: usize) -> u8x16 {
-    #[cold]
-    fn padded(text: &[u8], at: usize) -> [u8; 16] {
-        std::array::from_fn(|offset| text.get(at + offset).copied().unwrap_or(0))
-    }
-    match text.get(at..at + 16).and_then(|bytes| bytes.try_into().ok()) {
-        Some(bytes) => u8x16::from_array(bytes),
-        None => u8x16::from_array(padded(text, at)),
-    }
 }
 
 /// The first offset from `at` whose byte `stops` picks, which must pick zero.

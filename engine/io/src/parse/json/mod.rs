@@ -9,7 +9,8 @@ use serde::de::IgnoredAny;
 use self::lexer::Lexer;
 use self::names::Names;
 use super::columns::{self, Notation, Span};
-use super::{Fault, Parsed, Slot, count_lines, line_ranges, utf8};
+use super::scan::count_lines;
+use super::{Fault, Parsed, Slot, line_ranges, utf8};
 use crate::cell::{self, Spelling};
 
 pub fn parse(slots: &[Slot], text: &[u8]) -> Parsed {

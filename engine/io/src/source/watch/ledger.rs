@@ -9,7 +9,8 @@ use rillway_data::{Diff, Id, Result, Value, wire};
 
 use super::{Followed, Watch};
 use crate::files::is_gzip;
-use crate::parse::{Layout, count_lines, scan};
+use crate::parse::Layout;
+use crate::parse::scan::{self, count_lines};
 use crate::source::Settings;
 use crate::source::piece::Piece;
 use crate::source::records::{Block, Place, Records, layout};
@@ -67,7 +68,7 @@ impl SavedPiece {
         let layout =
             layout(settings, &header)?.ok_or_else(|| format!("{path} was saved without a header"))?;
         let starts = match &*layout {
-            Layout::Csv(csv) if settings.time.is_some() => Some(scan::record_starts(&text, csv.delimiter)),
+            Layout::Csv(csv) if settings.time.is_some() => Some(scan::records(&text, csv.delimiter).starts),
             _ => None,
         };
         let (range, lines) = (0..text.len(), count_lines(&text));

@@ -6,17 +6,17 @@
 //! entries meet at the later of their iterations, and such output waits until then. A side is not stored if the
 //! other one has ended.
 
-use std::collections::BTreeMap;
+mod index;
+mod matches;
 
-use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Error, sort};
+use rillway_data::{BATCH_ROWS, Batch, Diff};
 
+use self::index::Index;
+use self::matches::{Matches, Pair};
 use super::{Blueprint, saving, without_errors};
 use crate::context::{Context, Operator, Progress};
-use crate::plan::{Join, Origin};
-use crate::state::{Bag, Entry, History, NONE, RowSet, Store, Tally};
-
-/// Equal rows travel as one, so a product of products could overflow their count.
-const MAX_COPIES: u64 = 1 << 44;
+use crate::plan::Join;
+use crate::state::{Bag, Entry, NONE, RowSet, Tally};
 
 /// The journal has the rows of each side on lanes 0 and 1, and their totals from this lane on.
 const TOTALS: usize = 2;
@@ -34,25 +34,10 @@ struct Side {
     queued: Vec<Batch>,
     queued_rows: usize,
     tally: Tally,
-    rows: History,
+    rows: Index,
     /// By key, how the number of rows changes with the iteration. Kept only if the other side is padded.
     totals: Vec<Bag<u32>>,
     is_once: bool,
-}
-
-/// Output in the making: rows of one side, each with a stored row of the other or [`NONE`].
-#[derive(Default)]
-struct Matches {
-    outputs: Vec<Origin>,
-    pairs: Vec<Pair>,
-    later: BTreeMap<u32, Batch>,
-}
-
-struct Pair {
-    own: u32,
-    other: u32,
-    iteration: u32,
-    diff: Diff,
 }
 
 /// Visits the changes of `level(total)` from iteration `now` on, where `total` is the running sum of `totals`.
@@ -87,55 +72,14 @@ impl Side {
     }
 }
 
-impl Matches {
-    #[inline]
-    fn add(&mut self, own: u32, other: u32, iteration: u32, diff: Diff, copies: Diff) {
-        self.pairs.push(Pair { own, other, iteration, diff: diff.saturating_mul(copies) });
-    }
-
-    /// `own(column, rows)` and `other(column, slots)` fetch the cells; the other side's columns count from its
-    /// payload.
-    fn emit(&mut self, side: usize, own: &dyn Fn(usize, &[Pair]) -> Column, other: &Store, cx: &mut Context) {
-        if self.pairs.is_empty() {
-            return;
-        }
-        if self.pairs.iter().any(|pair| pair.diff.unsigned_abs() > MAX_COPIES) {
-            cx.abort(Error::new(format!("the join makes more than {MAX_COPIES} copies of one row")));
-        }
-        let (keys, now) = (cx.node().key_count(), cx.moment().iteration);
-        let in_loop = cx.node().scope.is_some();
-        if in_loop && self.pairs.iter().any(|pair| pair.iteration != now) {
-            sort::unstable(&mut self.pairs, |a, b| a.iteration.cmp(&b.iteration));
-        }
-        for pairs in self.pairs.chunk_by(|a, b| a.iteration == b.iteration) {
-            let others: Vec<u32> = pairs.iter().map(|pair| pair.other).collect();
-            let column = |origin: &Origin| match *origin {
-                Origin::Carried { role, column } if role == side || column < keys => own(column, pairs),
-                Origin::Carried { column, .. } => other.gather(column - keys, &others),
-                _ => Column::bools(
-                    others.iter().map(|&slot| *origin == Origin::Own(side) || slot != NONE).collect(),
-                ),
-            };
-            let batch =
-                Batch::new(self.outputs.iter().map(column), pairs.iter().map(|pair| pair.diff).collect());
-            match pairs[0].iteration {
-                later if later != now => self.later.entry(later).or_default().append(&batch),
-                _ => cx.emit(batch),
-            }
-        }
-        self.pairs.clear();
-    }
-}
-
 impl HashJoin {
     pub fn new(join: Join, blueprint: &Blueprint) -> HashJoin {
         let side = |port: usize| {
-            let (facts, payload) = (blueprint.input(port), blueprint.node.ports[port].payload_types());
-            let rows = History::new(payload, facts.insert_only, blueprint.seed);
+            let (facts, rows) = (blueprint.input(port), Index::new(blueprint, port));
             let tally = Tally::new(blueprint.node.ports[port].edge.types(), blueprint.seed);
             Side { queued: Vec::new(), queued_rows: 0, tally, rows, totals: Vec::new(), is_once: facts.once }
         };
-        let matches = Matches { outputs: blueprint.node.outputs.clone(), ..Matches::default() };
+        let matches = Matches::new(blueprint.node.outputs.clone());
         HashJoin { join, keys: blueprint.key_set(), sides: [side(0), side(1)], matches, emptied: Vec::new() }
     }
 
@@ -189,22 +133,22 @@ impl HashJoin {
         let own = |column: usize, pairs: &[Pair]| {
             batch.columns[column].take(&pairs.iter().map(|pair| pair.own).collect::<Vec<_>>())
         };
-        if other.rows.len() > 0 || self.join.pads[side] {
-            other.rows.warm(&keys);
-            for ((row, &key), &diff) in (0..).zip(&keys).zip(batch.diffs.iter()) {
-                other.rows.visit(key, now, |payload, iteration, count| {
-                    matches.add(row, payload, iteration, diff, count)
-                });
-                if self.join.pads[side] {
-                    let pad = |iteration, change| matches.add(row, NONE, iteration, diff, change);
-                    steps(other.totals.get(key as usize), now, |total| Diff::from(total <= 0), pad);
-                }
-                if matches.pairs.len() >= BATCH_ROWS {
-                    matches.emit(side, &own, other.rows.payloads.store(), cx);
-                }
+        let mut add = |row: u32, payload, iteration, count| {
+            matches.add(row, payload, iteration, batch.diffs[row as usize], count);
+            if matches.is_full() {
+                matches.emit(side, &own, other.rows.store(), cx);
             }
-            matches.emit(side, &own, other.rows.payloads.store(), cx);
+        };
+        if other.rows.len() > 0 {
+            other.rows.visit_all(&keys, now, &mut add);
         }
+        if self.join.pads[side] {
+            for (&key, row) in keys.iter().zip(0..) {
+                let pad = |iteration, change| add(row, NONE, iteration, change);
+                steps(other.totals.get(key as usize), now, |total| Diff::from(total <= 0), pad);
+            }
+        }
+        matches.emit(side, &own, other.rows.store(), cx);
         if is_stored {
             saving::note_at(side, batch, now, cx);
             let iteration = cx.node().scope.map(|_| now);
@@ -229,7 +173,7 @@ impl HashJoin {
             let flip = |total| Diff::from(total + diff <= 0) - Diff::from(total <= 0);
             steps(Some(totals), now, flip, |from, change| {
                 padded.rows.settle(&[key]);
-                padded.rows.visit(key, from, |payload, iteration, count| {
+                padded.rows.visit_all(&[key], from, |_, payload, iteration, count| {
                     self.matches.add(padded_keys.len() as u32, NONE, iteration, change, count);
                     padded_keys.push((key, payload));
                 });
@@ -237,16 +181,16 @@ impl HashJoin {
             if totals.add(now, diff) == Entry::Removed {
                 self.emptied.push(key);
             }
-            if self.matches.pairs.len() >= BATCH_ROWS || row + 1 == keys.len() {
+            if self.matches.is_full() || row + 1 == keys.len() {
                 let own = |column: usize, pairs: &[Pair]| {
                     let (keys, payloads): (Vec<_>, Vec<_>) =
                         pairs.iter().map(|p| padded_keys[p.own as usize]).unzip();
                     match column.checked_sub(key_count) {
                         None => self.keys.store().gather(column, &keys),
-                        Some(column) => padded.rows.payloads.store().gather(column, &payloads),
+                        Some(column) => padded.rows.store().gather(column, &payloads),
                     }
                 };
-                self.matches.emit(1 - side, &own, counted.rows.payloads.store(), cx);
+                self.matches.emit(1 - side, &own, counted.rows.store(), cx);
                 padded_keys.clear();
             }
         }
@@ -259,7 +203,7 @@ impl HashJoin {
                 self.keys.remove(key);
             }
         }
-        self.sides.iter_mut().for_each(|side| side.rows.payloads.sweep());
+        self.sides.iter_mut().for_each(|side| side.rows.sweep());
     }
 }
 
@@ -290,7 +234,7 @@ impl Operator for HashJoin {
 
     fn save(&mut self, whole: bool, cx: &mut Context) {
         for (lane, side) in self.sides.iter().enumerate().filter(|_| whole) {
-            saving::save_history(lane, &side.rows, &self.keys, cx);
+            side.rows.save(lane, &self.keys, cx);
             saving::in_batches(&self.keys, |keys| {
                 let of_key = |&key: &u32| {
                     let totals = side.totals.get(key as usize).into_iter().flat_map(Bag::iter);
@@ -304,7 +248,7 @@ impl Operator for HashJoin {
 
     fn restore(&mut self, lane: usize, batch: Batch, cx: &mut Context) {
         if lane < TOTALS {
-            self.emptied = saving::restore_history(&mut self.sides[lane].rows, &mut self.keys, &batch);
+            self.emptied = self.sides[lane].rows.restore(&mut self.keys, &batch);
         } else {
             let (key_count, totals) = (cx.node().key_count(), &mut self.sides[lane - TOTALS].totals);
             self.emptied = self.keys.intern(&batch.columns[..key_count], batch.len());
