@@ -83,7 +83,7 @@ fn build_plain(plan: &Plan, at: usize, seed: u64) -> Box<dyn Operator> {
         Op::DropForgetting => Box::new(rowwise::DropForgetting),
         Op::Concat => Box::new(concat::Concat::default()),
         Op::Flatten => Box::new(flatten::Flatten::new(node)),
-        Op::Windows(sliding) => Box::new(windows::Windows::new(*sliding, node)),
+        Op::Windows(sliding) => Box::new(windows::Windows::new(*sliding, blueprint)),
         Op::Hold => Box::new(consolidate::Hold::default()),
         Op::Consolidate { whole_epoch } => Box::new(consolidate::Consolidate::new(*whole_epoch, blueprint)),
         Op::UniqueIds => Box::new(consolidate::UniqueIds::new(blueprint)),

@@ -31,6 +31,16 @@ impl Run {
     fn limit(&self, row: usize) -> i64 {
         Axis::point(&self.batch.columns[1].value(row))
     }
+
+    /// The first held row whose limit is beyond `watermark`.
+    fn end_of(&self, watermark: i64) -> usize {
+        let (mut low, mut high) = (self.next, self.batch.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if self.limit(middle) > watermark { (low, middle) } else { (middle + 1, high) };
+        }
+        low
+    }
 }
 
 impl Waiting {
@@ -75,7 +85,7 @@ impl Waiting {
         let mut due = Batch::default();
         while let Some(mut run) = self.runs.peek_mut().filter(|run| run.head <= watermark) {
             let len = run.batch.len();
-            let end = (run.next..len).find(|&row| run.limit(row) > watermark).unwrap_or(len);
+            let end = run.end_of(watermark);
             due.append(&run.batch.slice(run.next..end));
             self.rows -= end - run.next;
             if end == len {

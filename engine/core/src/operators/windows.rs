@@ -2,12 +2,13 @@
 //!
 //! Input: any keys, which only choose the worker, the time, then the payload. Own columns: the start and the end.
 
-use rillway_data::{BATCH_ROWS, Batch, Column};
+use rillway_data::{BATCH_ROWS, Batch, Column, Type};
 
-use super::{show_row, timed_rows};
+use super::{Blueprint, show_row, timed_rows};
 use crate::context::{Context, Operator};
 use crate::plan::axis::{decode, encode};
-use crate::plan::{Axis, Node, Origin, Sliding};
+use crate::plan::{Axis, Origin, Sliding};
+use crate::state::RowSet;
 
 impl Sliding {
     /// Visits the start and the end of each window that holds `time`. `None` if they are out of range.
@@ -46,11 +47,64 @@ pub struct Windows {
     outputs: Vec<Origin>,
     rows: Vec<u32>,
     bounds: Vec<[i64; 2]>,
+    merger: Option<Merger>,
+}
+
+/// Rows that fall between the same two window bounds, and agree in all that is carried, can be copied as one.
+/// That is tried, and paused while it does not halve a batch.
+struct Merger {
+    carried: Vec<usize>,
+    seen: RowSet,
+    pause: usize,
+}
+
+const PAUSED_BATCHES: usize = 32;
+const FEWEST_TO_MERGE: usize = 64;
+
+impl Merger {
+    fn merge(&mut self, batch: Batch, time: usize, sliding: &Sliding) -> Batch {
+        let times = batch.columns[time].as_ints();
+        if batch.len() < FEWEST_TO_MERGE {
+            return batch;
+        } else if self.pause > 0 {
+            self.pause -= 1;
+            return batch;
+        }
+        // A row that fails is reported with its own time.
+        let ends = [times.iter().min(), times.iter().max()];
+        if ends.into_iter().flatten().any(|&time| sliding.visit(time, |_, _| {}).is_none()) {
+            return batch;
+        }
+        let hops = times.iter().map(|time| (time - sliding.anchor).div_euclid(sliding.hop)).collect();
+        let mut columns = batch.project(&self.carried).columns;
+        columns.push(Column::ints(hops).into());
+        let slots = self.seen.intern(&columns, batch.len());
+        let (mut rows, mut diffs) = (vec![0; self.seen.capacity()], vec![0; self.seen.capacity()]);
+        self.seen.clear();
+        if 2 * rows.len() > batch.len() {
+            self.pause = PAUSED_BATCHES;
+            return batch;
+        }
+        for (row, (&slot, diff)) in slots.iter().zip(batch.diffs.iter()).enumerate() {
+            rows[slot as usize] = row as u32;
+            diffs[slot as usize] += diff;
+        }
+        let merged = Batch { diffs: diffs.into(), ..batch.take(&rows) };
+        merged.filter(|row| merged.diffs[row] != 0)
+    }
 }
 
 impl Windows {
-    pub fn new(sliding: Sliding, node: &Node) -> Windows {
-        Windows { sliding, outputs: node.outputs.clone(), rows: Vec::new(), bounds: Vec::new() }
+    pub fn new(sliding: Sliding, Blueprint { node, seed, .. }: &Blueprint) -> Windows {
+        let carried = node.outputs.iter().filter(|origin| !matches!(origin, Origin::Own(_)));
+        let carried: Vec<usize> = carried.map(Origin::column).collect();
+        let types = carried.iter().map(|&at| &node.ports[0].edge.columns[at].ty).chain([&Type::Int]);
+        let seen = RowSet::new(types, *seed);
+        let overlap = sliding.axis == Axis::Int
+            && sliding.duration > sliding.hop
+            && sliding.duration % sliding.hop == 0;
+        let merger = overlap.then_some(Merger { carried, seen, pause: 0 });
+        Windows { sliding, outputs: node.outputs.clone(), rows: Vec::new(), bounds: Vec::new(), merger }
     }
 
     fn emit(&mut self, batch: &Batch, cx: &mut Context) {
@@ -72,7 +126,10 @@ impl Windows {
 impl Operator for Windows {
     fn push(&mut self, port: usize, batch: Batch, cx: &mut Context) {
         let at = cx.node().key_count();
-        let batch = timed_rows(batch, port, at..at + 1, cx);
+        let mut batch = timed_rows(batch, port, at..at + 1, cx);
+        if let Some(merger) = &mut self.merger {
+            batch = merger.merge(batch, at, &self.sliding);
+        }
         for (row, &time) in Axis::points(&batch.columns[at]).iter().enumerate() {
             let copy = |start, end| {
                 self.rows.push(row as u32);

@@ -36,6 +36,9 @@ impl<K> Default for Bag<K> {
 impl<K: Ord> Bag<K> {
     /// Up to here, moving part of a sorted vector is cheaper than a tree.
     const FEW: usize = 6144 / size_of::<(K, Diff)>();
+    /// A vector that changes only near its end, as with rows in the order of time, may grow this far. A change
+    /// elsewhere then turns it into a tree, which must not take long.
+    const MOST: usize = 1 << 15;
 
     pub fn len(&self) -> usize {
         match &self.0 {
@@ -57,24 +60,35 @@ impl<K: Ord> Bag<K> {
                 self.0 = Items::One((key, diff));
                 return Entry::Created;
             }
-            Items::Few(items) => match items.binary_search_by(|item| item.0.cmp(&key)) {
-                Ok(at) if items[at].1 + diff == 0 => {
-                    items.remove(at);
-                    Entry::Removed
-                }
-                Ok(at) => {
-                    items[at].1 += diff;
-                    Entry::Changed
-                }
-                Err(at) if items.len() < Self::FEW => {
-                    if items.len() == items.capacity() {
-                        items.reserve_exact(items.len() / 2 + 2);
+            Items::Few(items) => {
+                let len = items.len();
+                let place = if items[len - 1].0 < key {
+                    Err(len)
+                } else {
+                    items.binary_search_by(|item| item.0.cmp(&key))
+                };
+                match place {
+                    Ok(at) if items[at].1 + diff != 0 => {
+                        items[at].1 += diff;
+                        Entry::Changed
                     }
-                    items.insert(at, (key, diff));
-                    Entry::Created
+                    Ok(at) | Err(at) if len - at > Self::FEW || len >= Self::MOST => self.outgrow(key, diff),
+                    Ok(at) => {
+                        items.remove(at);
+                        if items.capacity() > 4 * len {
+                            items.shrink_to(2 * len);
+                        }
+                        Entry::Removed
+                    }
+                    Err(at) => {
+                        if len == items.capacity() {
+                            items.reserve_exact(len / 2 + 2);
+                        }
+                        items.insert(at, (key, diff));
+                        Entry::Created
+                    }
                 }
-                Err(_) => return self.outgrow(key, diff),
-            },
+            }
             Items::One(item) if item.0 == key => {
                 item.1 += diff;
                 if item.1 == 0 { Entry::Removed } else { Entry::Changed }
@@ -105,7 +119,7 @@ impl<K: Ord> Bag<K> {
         }
     }
 
-    /// Adds a new key, moving to the next larger form.
+    /// Adds, moving to the next larger form. To a single entry, only another key is added.
     fn outgrow(&mut self, key: K, diff: Diff) -> Entry {
         let mut items = match std::mem::take(self).0 {
             Items::One(first) => {
@@ -122,9 +136,9 @@ impl<K: Ord> Bag<K> {
             }
             Items::Many(tree) => tree,
         };
-        items.insert(key, diff);
+        let entry = Self::add_to_tree(&mut items, key, diff);
         self.0 = Items::Many(items);
-        Entry::Created
+        entry
     }
 
     /// The entries, if they lie in one piece. Their order must stay as it is, and no count may become zero.
@@ -152,8 +166,13 @@ impl<K: Ord> Bag<K> {
         Bag(Items::Few(items))
     }
 
-    /// Pulls the bags at `slots` into the cache, and then what those with fewer than `most` entries point to.
-    pub(crate) fn warm(bags: &[Bag<K>], slots: &[u32], most: usize) {
+    /// Pulls the bags at `slots` into the cache, and then what they point to.
+    pub(crate) fn warm(bags: &[Bag<K>], slots: &[u32]) {
+        Self::warm_shorter(bags, slots, usize::MAX);
+    }
+
+    /// As `warm`, but with the entries only of those that have fewer than `most`.
+    pub(super) fn warm_shorter(bags: &[Bag<K>], slots: &[u32], most: usize) {
         super::warm(bags, slots, |bag| matches!(bag.0, Items::Few(_)).into());
         super::cache::warm_behind(bags, slots, |bag| match &bag.0 {
             Items::Few(items) if items.len() < most => (0..=4).fold(0, |all, at| {
@@ -230,6 +249,16 @@ impl<K> DoubleEndedIterator for Iter<'_, K> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_vector_takes_a_change_at_its_start() {
+        for (key, diff, entry) in [(0, -1, Entry::Removed), (0, 1, Entry::Changed), (-1, 1, Entry::Created)] {
+            let (mut bag, mut twin) = (Bag::default(), BTreeMap::new());
+            (0..2000).for_each(|key| assert_eq!(bag.add(key, 1), Bag::add_to_tree(&mut twin, key, 1)));
+            assert_eq!([bag.add(key, diff), Bag::add_to_tree(&mut twin, key, diff)], [entry; 2]);
+            assert!(bag.iter().eq(twin.iter().map(|(key, count)| (key, *count))));
+        }
+    }
 
     #[test]
     fn equals_a_map_of_counts_at_every_size() {

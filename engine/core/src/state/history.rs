@@ -69,7 +69,7 @@ impl History {
     }
 
     pub fn warm(&self, keys: &[u32]) {
-        Bag::warm(&self.buckets, keys, usize::MAX);
+        Bag::warm(&self.buckets, keys);
     }
 
     /// Changes a row's count from `iteration` on.
@@ -139,7 +139,10 @@ impl History {
     ) -> Vec<u32> {
         let payloads = self.payloads.intern(payload, keys.len());
         self.grow(keys.iter().max().map_or(0, |&key| key as usize + 1));
-        Bag::warm(&self.buckets, keys, if iteration.is_some() { usize::MAX } else { LONG });
+        match iteration {
+            Some(_) => self.warm(keys),
+            None => Bag::warm_shorter(&self.buckets, keys, LONG),
+        }
         let mut emptied = Vec::new();
         for ((&key, payload), &diff) in keys.iter().zip(payloads).zip(diffs) {
             if iteration.is_none() && self.buckets[key as usize].len() >= LONG {

@@ -257,7 +257,7 @@ impl<K: Key> Accumulator for Every<K> {
     }
 
     fn update(&mut self, Rows { groups, args, diffs, .. }: Rows) {
-        Bag::warm(&self.bags, groups, usize::MAX);
+        Bag::warm(&self.bags, groups);
         let keys = K::read(args, 0);
         self.changes.note(|group| self.bags[group as usize].len(), groups, &keys, diffs);
         for ((&group, key), &diff) in groups.iter().zip(keys).zip(diffs) {
