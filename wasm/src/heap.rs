@@ -2,7 +2,7 @@
 //! without, 304 with) and an eighth off `single` (400 and 351), and leave the other two as they are.
 //!
 //! Small blocks come from a free list for each size, because an epoch makes and frees a hundred of them. And
-//! memory grows by a share of its size, not by a page, because each growth sets JavaScript's collector to work.
+//! memory grows in proportion to its size, not by a page, because each growth sets JavaScript's collector to work.
 #![expect(unsafe_code, reason = "an allocator cannot be written without it")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -37,8 +37,8 @@ impl Heap {
     fn keep_ahead(&self) {
         let pages = memory_size::<0>();
         if self.pages.get() != pages {
-            // A small engine stays small, and a large one stops short of the end of the address space.
-            let spare = if pages < 512 { pages / 8 } else { (pages / 2).min(2048) };
+            // A small engine stays small. Beyond that, pages that are never touched take no real memory.
+            let spare = if pages < 512 { pages / 8 } else { (2 * pages).min(4096) };
             // SAFETY: the size is above zero and far below the limit, and the block goes back as it came.
             unsafe {
                 let layout = Layout::from_size_align_unchecked((spare + 1) * PAGE, STEP);

@@ -1,9 +1,10 @@
-//! Sorting. Natively these are the standard sorts. In WebAssembly, where each copy of those would add two
-//! kilobytes to a page's download, they all share one that orders positions.
+//! Sorting. These are the standard sorts, except in a browser. There each copy of those would add two
+//! kilobytes to a page's download, so they all share one that orders positions.
 
 use std::cmp::Ordering;
 
-const SHARES: bool = cfg!(target_family = "wasm");
+/// Of the two modules, only Node's is built with SIMD.
+const SHARES: bool = cfg!(all(target_family = "wasm", not(target_feature = "simd128")));
 
 pub fn stable<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
     if SHARES { by_positions(items, compare) } else { items.sort_by(compare) }

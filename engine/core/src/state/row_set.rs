@@ -120,6 +120,9 @@ impl RowSet {
         let mut slots: Vec<u32> = hashes.iter().enumerate().map(guess).collect();
         self.hashes = hashes;
         self.store.set(&self.created, columns);
+        if self.created.len() == rows {
+            return slots;
+        }
         for row in self.correct(&mut slots, columns) {
             // An earlier row of this batch may have created it since.
             slots[row] = self.find_exactly(columns, row).unwrap_or_else(|| {

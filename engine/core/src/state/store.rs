@@ -53,6 +53,20 @@ fn flag<T>(cells: &[T], slots: &[u32], flags: &mut [bool], differs: impl Fn(&T, 
     }
 }
 
+/// Most keys are short, and `memcmp` is a call, which in WebAssembly goes a byte at a time.
+#[inline(always)]
+fn differ(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<(&[u8; N], &[u8; N])> {
+        bytes.first_chunk().zip(bytes.last_chunk())
+    }
+    match a.len() {
+        len if len != b.len() => true,
+        4..=8 => ends::<4>(a) != ends(b),
+        9..=16 => ends::<8>(a) != ends(b),
+        _ => a != b,
+    }
+}
+
 impl Store {
     pub fn new<'a>(types: impl IntoIterator<Item = &'a Type>) -> Store {
         let cells = |ty| match Data::empty(ty) {
@@ -210,7 +224,7 @@ impl Store {
                 }
                 (Cells::Text(cells), Data::Text(new)) => {
                     warm(cells, slots, |text| text.len() as i64);
-                    flag(cells, slots, flags, |text, i| text.as_bytes() != new.bytes(first + i));
+                    flag(cells, slots, flags, |text, i| differ(text.as_bytes(), new.bytes(first + i)));
                 }
                 _ => unreachable!("a column of another type than its store"),
             }

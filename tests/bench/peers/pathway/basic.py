@@ -8,7 +8,9 @@ from reading import read
 
 
 def wordcount(data: Path) -> pw.Table:
-    return read(data, "words", word=str).groupby(this.word).reduce(this.word, count=reducers.count())
+    counts = read(data, "words", word=str).groupby(this.word).reduce(this.word, count=reducers.count())
+    # Its CSV writer would spell a null as None.
+    return counts.with_columns(word=pw.coalesce(this.word, ""))
 
 
 def groupby(data: Path) -> pw.Table:

@@ -175,10 +175,28 @@ impl<'a> Lexer<'a> {
 }
 
 #[inline(always)]
+fn non_digits(bytes: u8x16) -> u8x16 {
+    !bytes.max(u8x16::splat(b'0')).min(u8x16::splat(b'9')).simd_eq(bytes)
+}
+
+/// Each value waits for the end of the one before, so a short number's is found with one look.
+#[inline(always)]
 fn number_end(text: &[u8], at: usize) -> Option<usize> {
-    let [zero, nine] = [b'0', b'9'].map(u8x16::splat);
-    let digits =
-        |from| Some(find(text, from, |b| !b.max(zero).min(nine).simd_eq(b))).filter(|end| *end > from);
+    let (bytes, sign) = (window(text, at), u32::from(text[at] == b'-'));
+    let others = non_digits(bytes).to_bitmask() & !sign;
+    let point = bytes.simd_eq(u8x16::splat(b'.')).to_bitmask() & others & others.wrapping_neg();
+    let (whole, len) = (others.trailing_zeros(), (others ^ point).trailing_zeros());
+    let has_leading_zero = bytes.as_array()[sign as usize] == b'0' && whole > sign + 1;
+    let is_plain = bytes.as_array().get(len as usize).is_some_and(|next| next | 0x20 != b'e');
+    if is_plain && whole > sign && len != whole + 1 && !has_leading_zero {
+        return Some(at + len as usize);
+    }
+    any_number_end(text, at)
+}
+
+#[inline(never)]
+fn any_number_end(text: &[u8], at: usize) -> Option<usize> {
+    let digits = |from| Some(find(text, from, non_digits)).filter(|end| *end > from);
     let first = at + usize::from(text[at] == b'-');
     let mut end = digits(first).filter(|end| text[first] != b'0' || *end == first + 1)?;
     if text.get(end) == Some(&b'.') {
