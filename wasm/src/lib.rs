@@ -87,6 +87,18 @@ pub fn send(numbers: &[f64], text: &[u8], others: JsValue, now: f64) -> Result<(
     })
 }
 
+/// Grows the memory in one step for a write of so many cells. Many small steps would each count towards a full
+/// collection of JavaScript's heap.
+#[wasm_bindgen]
+pub fn expect(cells: usize) {
+    const BYTES_PER_CELL: usize = 32;
+    const MOST_BYTES: usize = 64 << 20;
+    let mut room = Vec::<u8>::new();
+    if room.try_reserve(cells.saturating_mul(BYTES_PER_CELL).min(MOST_BYTES)).is_ok() {
+        std::hint::black_box(room);
+    }
+}
+
 /// Delivers the run's events, or else takes one step. Returns the time by which to call again, if no request
 /// comes first.
 #[wasm_bindgen]

@@ -12,6 +12,7 @@ export interface Exports {
   startRun(program: unknown, seed: bigint): void;
   startLive(seed: bigint): void;
   send(numbers: Float64Array, text: Uint8Array, others: unknown[] | undefined, now: number): void;
+  expect(cells: number): void;
   advance(now: number): number;
   close(): void;
 }

@@ -48,6 +48,11 @@ export class Channel {
     }
   }
 
+  /** @param {number} cells */
+  expect(cells) {
+    this.#engine?.expect?.(cells);
+  }
+
   /**
    * `before` counts the rows of the same write that went before.
    * @type {(kind: string, target: number, before: number, rows: unknown[], names: string[]) => void}

@@ -42,6 +42,8 @@ export interface Engine {
    * may decline any rows, and must decline all that are not objects of plain fields.
    */
   sendRows?(request: Request, rows: unknown[], names: string[]): boolean;
+  /** Hears of a large write before its pieces come. */
+  expect?(cells: number): void;
   close(): void;
 }
 

@@ -58,6 +58,7 @@ class Live {
 
   /** @type {(kind: string, input: number, names: string[], rows: unknown[]) => void} */
   #stage(kind, input, names, rows) {
+    if (rows.length > PIECE_ROWS) this.#channel.expect(rows.length * names.length);
     for (let start = 0; start < rows.length; start += PIECE_ROWS) {
       const piece = rows.length <= PIECE_ROWS ? rows : rows.slice(start, start + PIECE_ROWS);
       this.#channel.sendRows(kind, input, start, piece, names);

@@ -107,6 +107,7 @@ export function backendOn({ compile, instantiate, pause, args, ownFiles, lent })
           if (fits) instance.send(packed);
           return fits;
         },
+        expect: (cells) => instance.call((exports) => exports.expect(cells)),
         close: () => instance.release(),
       };
     },
