@@ -1,36 +1,14 @@
-//! Finds a function by its name, and gives its check the means to test arguments and to word a refusal.
+//! Gives a function's check the means to test arguments and to word a refusal.
 
 use std::ops::RangeInclusive;
 
-use rillway_data::{Data, Error, Options, Result, Type, Value, bail, nearest};
+use rillway_data::{Data, Error, Options, Result, Type, Value, bail};
 
 use crate::kernel::{Call, Kernel, Nulls, Strings, boxed};
 use crate::node::{Body, Node};
-use crate::{
-    Expr, arithmetic, compare, control, convert, datetime, datetime_text, matmul, nested, numbers, text,
-    text_search, zones,
-};
-
-/// Evaluation recurses this deep, also on the small stack of wasm.
-const MAX_DEPTH: u32 = 256;
-const MAX_SIZE: u32 = 1_000_000;
+use crate::{Expr, widen};
 
 pub type Family = &'static [(&'static str, fn(&mut Use) -> Result<Expr>)];
-
-const FAMILIES: [Family; 12] = [
-    arithmetic::FUNCTIONS,
-    compare::FUNCTIONS,
-    control::FUNCTIONS,
-    convert::FUNCTIONS,
-    nested::FUNCTIONS,
-    matmul::FUNCTIONS,
-    numbers::FUNCTIONS,
-    text::FUNCTIONS,
-    text_search::FUNCTIONS,
-    datetime::FUNCTIONS,
-    datetime_text::FUNCTIONS,
-    zones::FUNCTIONS,
-];
 
 /// The names that are called as `rw.name(…)`; the others are methods of their first argument.
 pub const FREE: [&str; 9] = [
@@ -52,34 +30,6 @@ pub struct Use<'a> {
     pub options: Options<'a>,
     /// Becomes [`Node::detail`].
     pub detail: Value,
-}
-
-pub fn call(name: &str, args: Vec<Expr>, options: &Value) -> Result<Expr> {
-    let Some((name, check)) = FAMILIES.into_iter().flatten().find(|(known, _)| *known == name) else {
-        return Err(unknown(name));
-    };
-    let mut used = Use { name, args, options: Options::new(options)?, detail: options.clone() };
-    let expr = check(&mut used)?;
-    used.options.finish().map_err(|error| error.within(name))?;
-    if expr.node.depth > MAX_DEPTH || expr.node.size > MAX_SIZE {
-        bail!(
-            "an expression has at most {MAX_DEPTH} levels and {MAX_SIZE} parts; \
-             compute a part of it as a column first"
-        );
-    }
-    Ok(expr)
-}
-
-#[cold]
-fn unknown(name: &str) -> Error {
-    let split = |name: &'static str| name.split_once('.').unwrap_or(("", name));
-    let (space, method) = name.split_once('.').unwrap_or(("", name));
-    let known = || FAMILIES.into_iter().flatten().map(|(known, _)| (*known, split(known)));
-    let hint = match known().find(|(_, parts)| parts.1 == method) {
-        Some((elsewhere, _)) => format!("did you mean \"{elsewhere}\"?"),
-        None => nearest(method, known().filter(|(_, parts)| parts.0 == space).map(|(_, parts)| parts.1)),
-    };
-    Error::new(format!("unknown method \"{name}\"; {hint}"))
 }
 
 impl Use<'_> {
@@ -112,7 +62,7 @@ impl Use<'_> {
         let mut misread = None;
         for (place, form) in forms.iter().enumerate() {
             let pairs = || self.args.iter().zip(*form);
-            if pairs().all(|(arg, ty)| convert::may_stand_for(arg, ty)) {
+            if pairs().all(|(arg, ty)| widen::may_stand_for(arg, ty)) {
                 match pairs().map(|(arg, ty)| arg.clone().widen(ty)).collect() {
                     Ok(args) => {
                         self.args = args;
@@ -135,6 +85,13 @@ impl Use<'_> {
     /// [`Use::fit`] for a function with one form, none of which may be left out.
     pub fn takes(&mut self, form: &[Type]) -> Result<()> {
         self.fit(form.len(), &[form]).map(drop)
+    }
+
+    /// Unifies the arguments from `first` on, and gives their type.
+    pub fn unify_from(&mut self, first: usize) -> Result<Type> {
+        let unified = widen::unify(self.args.split_off(first)).map_err(|error| error.within(self.name))?;
+        self.args.extend(unified);
+        Ok(self.ty(first).clone())
     }
 
     /// The error for arguments of the wrong types.

@@ -50,7 +50,7 @@ impl<'a> Rows<'a, '_> {
             Body::Kernel { run, nulls, .. } => {
                 let report = faults.is_some();
                 let apply = |cells: &[Cow<Column>]| {
-                    let mut call = Call::new(&expr.node, &expr.ty, cells, *nulls, report);
+                    let mut call = Call::new(expr, cells, *nulls, report);
                     let data = run(&mut call);
                     call.finish(data)
                 };

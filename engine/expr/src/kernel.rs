@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use rillway_data::{Column, Data, Mark, Result, Texts, Type, Value};
 
-use crate::Fault;
-use crate::node::Node;
+use crate::{Expr, Fault};
 
 pub type Kernel = Arc<dyn Fn(&mut Call) -> Data + Send + Sync>;
 
@@ -30,7 +29,8 @@ pub struct Call<'a> {
     pub rows: usize,
     /// Of the result.
     pub ty: &'a Type,
-    node: &'a Node,
+    name: &'static str,
+    exprs: &'a [Expr],
     args: &'a [Cow<'a, Column>],
     /// Empty, or one per row.
     marks: Vec<Mark>,
@@ -103,13 +103,7 @@ impl<'a> Cells<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(
-        node: &'a Node,
-        ty: &'a Type,
-        args: &'a [Cow<'a, Column>],
-        nulls: Nulls,
-        report: bool,
-    ) -> Self {
+    pub fn new(expr: &'a Expr, args: &'a [Cow<'a, Column>], nulls: Nulls, report: bool) -> Self {
         let rows = args.iter().map(|arg| arg.len()).max().unwrap_or(1);
         let mut marks = Vec::new();
         for arg in
@@ -125,7 +119,15 @@ impl<'a> Call<'a> {
                 });
             }
         }
-        Call { rows, ty, node, args, marks, faults: report.then(Vec::new) }
+        Call {
+            rows,
+            ty: &expr.ty,
+            name: expr.node.name,
+            exprs: &expr.node.args,
+            args,
+            marks,
+            faults: report.then(Vec::new),
+        }
     }
 
     pub fn finish(self, data: Data) -> (Column, Vec<Fault>) {
@@ -141,7 +143,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn arg_type(&self, arg: usize) -> &'a Type {
-        &self.node.args[arg].ty
+        &self.exprs[arg].ty
     }
 
     pub fn ints(&self, arg: usize) -> Numbers<'a, i64> {
@@ -195,7 +197,7 @@ impl<'a> Call<'a> {
     pub fn fail(&mut self, row: usize, reason: &str) {
         self.fail_with(row, &|call| {
             let args: Vec<String> = (0..call.arity()).map(|arg| call.shown(arg, row)).collect();
-            format!("{reason}, in {}({})", call.node.name, args.join(", "))
+            format!("{reason}, in {}({})", call.name, args.join(", "))
         });
     }
 

@@ -3,31 +3,21 @@
 //! Each function is one entry in its family's table: a check that applies the type rules to a
 //! [`check::Use`] and picks the kernel. Nothing is decided about types while rows are flowing.
 
-mod arithmetic;
 mod check;
-mod compare;
-mod control;
-mod convert;
-mod datetime;
-mod datetime_text;
 mod evaluate;
+mod functions;
 mod kernel;
-mod matmul;
-mod nested;
 mod node;
-mod numbers;
 mod show;
-mod text;
-mod text_search;
-mod zones;
+mod widen;
 
 use std::sync::Arc;
 
 use rillway_data::{Column, Mark, Result, Type, Value};
 
+pub use crate::functions::ZONE_RULES;
 use crate::kernel::Nulls;
 use crate::node::{Body, Node};
-pub use crate::zones::ZONE_RULES;
 
 /// A checked expression. Cloning is cheap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,7 +60,7 @@ impl Expr {
     /// "cast" and "declareType" (`options` is `{ type }`)… The receiver is `args[0]`. `options` is the user's
     /// options object or `Value::Null`.
     pub fn call(name: &str, args: Vec<Expr>, options: &Value) -> Result<Expr> {
-        check::call(name, args, options)
+        functions::call(name, args, options)
     }
 
     /// Fails on every row that evaluates it, with `message`, in which each `{}` shows the next of `shown`.
@@ -92,12 +82,12 @@ impl Expr {
 
     /// Converts to `ty`, which is `Type::common` of its type and another (or adapts untyped text).
     pub fn widen(self, ty: &Type) -> Result<Expr> {
-        convert::widen(self, ty)
+        widen::widen(self, ty)
     }
 
     /// Widens all to their common type, adapting untyped text, as `eq` and `coalesce` do.
     pub fn unify(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
-        convert::unify(exprs)
+        widen::unify(exprs)
     }
 
     /// The same values without the `?`, unchecked: for where the caller has ruled nulls out. Kernels still

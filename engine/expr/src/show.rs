@@ -4,8 +4,8 @@ use rillway_data::Value;
 
 use crate::Expr;
 use crate::check::FREE;
-use crate::convert::WIDEN;
 use crate::node::{Body, Node};
+use crate::widen::WIDEN;
 
 pub fn expression(expr: &Expr, column: &dyn Fn(usize) -> String) -> String {
     let Node { name, detail, args, body, .. } = &*expr.node;

@@ -7,8 +7,9 @@ use rillway_data::{Batch, Field, Options, Result, Value, bail};
 
 use crate::claims::{Claim, Claims};
 use crate::inline::Inline;
+use crate::pattern::Pattern;
 use crate::sink::FileOutput;
-use crate::source::{FileInput, Pattern};
+use crate::source::FileInput;
 use crate::{File, Files, Stat};
 
 type Found = Vec<(String, Stat)>;

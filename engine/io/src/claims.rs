@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 use rillway_data::{Result, bail};
 
 use crate::files::failed;
-use crate::source::Pattern;
+use crate::pattern::Pattern;
 use crate::{File, FileKind, Files, lock};
 
 /// Holds for as long as someone keeps it.

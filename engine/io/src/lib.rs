@@ -7,6 +7,7 @@ pub mod encode;
 mod files;
 mod inline;
 pub mod parse;
+mod pattern;
 pub mod print;
 mod sink;
 mod source;

@@ -4,12 +4,14 @@
 
 mod calls;
 mod connectors;
+mod events;
 mod functions;
 mod gates;
 mod graph;
 mod ids;
 mod iterate;
 mod join;
+mod join_sides;
 mod lookup;
 mod order;
 mod pair;

@@ -5,10 +5,9 @@ use rillway_expr::Expr;
 
 use super::calls::{Call, distinct_names};
 use super::graph::{Graph, Spec, null, op, unchanged};
-use super::pair::Side;
+use super::pair::{Side, looking, nearest};
 use super::scope::Scope;
 use super::select::data_column;
-use super::temporal_join::{looking, nearest};
 use super::timeline::Timeline;
 use crate::plan::{Direction, Edge, Op, Origin, TopK};
 

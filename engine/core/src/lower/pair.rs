@@ -4,7 +4,7 @@ use rillway_data::{Result, Type};
 use rillway_expr::Expr;
 
 use super::graph::{Graph, Spec};
-use crate::plan::{Edge, Join, Op, Origin, Slot};
+use crate::plan::{Asof, Axis, Direction, Edge, Join, Op, Origin, Slot};
 
 /// One side of a binary operator: a table, its keys, and what else the operator reads.
 #[derive(Clone)]
@@ -71,4 +71,13 @@ impl Graph<'_> {
     pub fn join(&mut self, sides: [Side; 2], pads: [bool; 2]) -> Result<Edge> {
         self.pair(Op::Join(Join { pads, as_of_now: false }), sides, pads)
     }
+}
+
+pub fn looking(axis: Axis, direction: Direction, pads: bool) -> Asof {
+    Asof { axis, direction, pads, is_strict: false, spares_newest: false }
+}
+
+/// The columns of each asking row, then those of its match. `answers` has its time and its id as fixed columns.
+pub fn nearest(graph: &mut Graph, asking: Side, answers: Side, asof: Asof) -> Result<Edge> {
+    graph.pair(Op::AsofJoin(asof), [asking, answers], [asof.pads, false])
 }

@@ -4,6 +4,7 @@ use rillway_data::{Options, Result, Type, Value, bail};
 use rillway_expr::Expr;
 
 use super::calls::Call;
+use super::events::{Events, Windowed};
 use super::gates::{gate, keep_results};
 use super::graph::{Graph, Spec, op, pointer_from};
 use super::order::neighbours;
@@ -13,7 +14,6 @@ use super::reducers::Typed;
 use super::scope::Scope;
 use super::streams::remove_retractions;
 use super::timeline::{Behavior, Timeline};
-use super::windows::{Events, Windowed};
 use crate::plan::{Closing, Edge, Gate, Join, Merge, Op, Origin, Reducer, Sessions};
 
 pub fn merge(graph: &mut Graph, options: &Options, timeline: &Timeline) -> Result<Merge> {

@@ -6,12 +6,12 @@ use rillway_expr::Expr;
 use super::calls::Call;
 use super::gates::{keep_results, side_behavior};
 use super::graph::{Graph, int, pointer_from};
-use super::join::{Pairs, pads, sides};
-use super::pair::Side;
+use super::join_sides::{Pairs, pads, sides};
+use super::pair::{Side, looking, nearest};
 use super::sessions;
 use super::timeline::{Behavior, Timeline};
 use super::windows::{assign, sliding, window_option};
-use crate::plan::{Asof, Axis, Direction, Edge, Interval, Op};
+use crate::plan::{Asof, Direction, Edge, Interval, Op};
 
 /// Both sides, each with its time as its fixed column.
 fn timed_sides(graph: &mut Graph, call: &Call) -> Result<([Side; 2], Timeline)> {
@@ -88,15 +88,6 @@ pub fn window(graph: &mut Graph, call: &Call) -> Result<Pairs> {
     let pairs = graph.join(sides, pads(call, [false; 2])?)?;
     let start = pairs.expr(pairs.width() - 1);
     Pairs::new(pairs, right, Some(start))
-}
-
-pub fn looking(axis: Axis, direction: Direction, pads: bool) -> Asof {
-    Asof { axis, direction, pads, is_strict: false, spares_newest: false }
-}
-
-/// The columns of each asking row, then those of its match. `answers` has its time and its id as fixed columns.
-pub fn nearest(graph: &mut Graph, asking: Side, answers: Side, asof: Asof) -> Result<Edge> {
-    graph.pair(Op::AsofJoin(asof), [asking, answers], [asof.pads, false])
 }
 
 pub fn asof(graph: &mut Graph, call: &Call) -> Result<Pairs> {

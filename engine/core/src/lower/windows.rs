@@ -4,6 +4,7 @@ use rillway_data::{Options, Result, Type, Value, bail};
 use rillway_expr::Expr;
 
 use super::calls::{Call, field, text};
+use super::events::{Events, Windowed};
 use super::gates::{keep_results, window_behavior};
 use super::graph::{Graph, Named, Spec, null, op, pointer_from, unchanged};
 use super::pair::Side;
@@ -72,21 +73,6 @@ pub fn assign(
     Ok(copies.pick((0..rows.width() + 2).map(|column| key(column).unwrap_or(keys.len() + column))))
 }
 
-/// The rows that are to be put into windows. The time and any instance are their last columns.
-pub struct Events<'v> {
-    pub rows: Edge,
-    pub time: Expr,
-    pub instance: Vec<Expr>,
-    pub timeline: Timeline,
-    pub reducers: Reducers<'v>,
-}
-
-/// One row per window: any instance first, and the reducers last.
-pub struct Windowed {
-    pub groups: Edge,
-    pub bounds: Vec<Named>,
-}
-
 pub fn window_by(graph: &mut Graph, call: &Call) -> Result<Edge> {
     let instance = call.options.get("instance");
     let mut scope = Scope::new(graph, call)?;
@@ -112,22 +98,6 @@ pub fn window_by(graph: &mut Graph, call: &Call) -> Result<Edge> {
     let id = scope.edge.expr(0);
     scope.known.extend(instance.map(|selector| (selector, scope.edge.expr(1))));
     scope.select(id, call.field("columns"))
-}
-
-impl Events<'_> {
-    /// Reduces rows that begin with these events' columns, by instance and `window`.
-    pub fn reduce(
-        &self,
-        graph: &mut Graph,
-        call: &Call,
-        rows: &Edge,
-        window: Vec<Expr>,
-        extra: Vec<super::reducers::Typed>,
-    ) -> Result<Edge> {
-        let rows = self.reducers.prepare(graph, rows)?;
-        let keys = [self.instance.clone(), window].concat();
-        self.reducers.reduce(Scope::on(graph, call, 0, &rows)?, keys, Some(self.time.clone()), extra)
-    }
 }
 
 fn fixed(graph: &mut Graph, call: &Call, events: &Events, sliding: Sliding) -> Result<Windowed> {

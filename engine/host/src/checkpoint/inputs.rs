@@ -1,42 +1,16 @@
-//! The inputs of a run with persistence: resumed instead of opened, and within the first worker's reach.
+//! The inputs of a run with persistence: kept within the first worker's reach.
 
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Backlog, Description, Input, Millis, Reader, Ready, Reject, Wanted};
+use rillway_data::connector::{Backlog, Millis, Reader, Ready, Reject};
 use rillway_data::{Batch, Result};
 
 use super::manifest::Positions;
 use super::parts::{Entry, Share};
-use super::ports::Ports;
 use super::sizes::ROW_BYTES;
 use crate::threads::lock;
 
 type Shared = Arc<Mutex<Box<dyn Reader>>>;
-
-pub struct Resumed {
-    pub inner: Arc<dyn Input>,
-    pub name: String,
-    pub ports: Ports,
-}
-
-impl Input for Resumed {
-    fn describe(&self) -> Description {
-        self.inner.describe()
-    }
-
-    fn size_hint(&self) -> u64 {
-        self.inner.size_hint()
-    }
-
-    fn open(&self, wanted: &[Wanted], workers: usize) -> Result<Vec<Box<dyn Reader>>> {
-        let mut ports = self.ports.lock();
-        let saved = ports.saved_inputs.remove(&self.name).unwrap_or_default();
-        let readers = self.inner.resume(wanted, workers, &saved)?;
-        let readers: Vec<Shared> = readers.into_iter().map(|reader| Arc::new(Mutex::new(reader))).collect();
-        ports.inputs.push(OpenInput { name: self.name.clone(), readers: readers.clone() });
-        Ok(readers.into_iter().map(|reader| Box::new(Lent(reader)) as Box<dyn Reader>).collect())
-    }
-}
 
 struct Lent(Shared);
 
@@ -60,6 +34,15 @@ pub struct OpenInput {
 }
 
 impl OpenInput {
+    pub fn new(name: String, readers: Vec<Box<dyn Reader>>) -> OpenInput {
+        OpenInput { name, readers: readers.into_iter().map(|reader| Arc::new(Mutex::new(reader))).collect() }
+    }
+
+    /// The same readers, for the workers.
+    pub fn lend(&self) -> Vec<Box<dyn Reader>> {
+        self.readers.iter().map(|reader| Box::new(Lent(reader.clone())) as Box<dyn Reader>).collect()
+    }
+
     pub fn save(&self, whole: bool, positions: &mut Positions, share: &mut Share) {
         // All at once, since a poll of one could move the others.
         let mut readers: Vec<_> = self.readers.iter().map(|reader| lock(reader)).collect();

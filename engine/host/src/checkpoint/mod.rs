@@ -17,6 +17,7 @@ mod manifest;
 mod outputs;
 mod parts;
 mod ports;
+mod resumed;
 mod sizes;
 mod store;
 

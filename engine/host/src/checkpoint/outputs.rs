@@ -3,50 +3,19 @@
 use std::mem::take;
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Output, Recovery, Time, Writer};
-use rillway_data::{Batch, Result};
+use rillway_data::connector::{Recovery, Time, Writer};
+use rillway_data::{Batch, Result, Value};
 
 use super::manifest::Positions;
 use super::parts::{Entry, Share};
-use super::ports::Ports;
 use crate::threads::lock;
 
-pub struct Resumed {
-    pub inner: Arc<dyn Output>,
-    pub recovery: Recovery,
-    pub name: String,
-    pub ports: Ports,
-}
-
-impl Output for Resumed {
-    fn label(&self) -> String {
-        self.inner.label()
-    }
-
-    fn wants_ids(&self) -> bool {
-        self.inner.wants_ids()
-    }
-
-    fn gathers(&self) -> bool {
-        self.recovery != Recovery::Rewinds || self.inner.gathers()
-    }
-
-    fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>> {
-        let mut ports = self.ports.lock();
-        let saved = ports.saved_outputs.remove(&self.name).unwrap_or_default();
-        let name = format!("{}-{:016x}", ports.identity, xxhash_rust::xxh3::xxh3_64(self.name.as_bytes()));
-        let mut writers = self.inner.resume(writers, &name, &saved.position)?;
-        let (recovery, writer) = (self.recovery, writers.remove(0));
-        let mut first = First { recovery, writer, fresh: Vec::new(), saved: Vec::new() };
-        first.saved = if recovery == Recovery::Repeats { saved.last_changes } else { saved.all_changes };
-        if recovery != Recovery::Repeats {
-            tell(&mut *first.writer, &first.saved)?;
-        }
-        let open = OpenOutput { name: self.name.clone(), first: Arc::new(Mutex::new(first)) };
-        writers.insert(0, Box::new(open.clone()));
-        ports.outputs.push((open, self.inner.clone()));
-        Ok(writers)
-    }
+#[derive(Default)]
+pub struct SavedOutput {
+    pub position: Value,
+    /// Of the whole chain, and of its last checkpoint.
+    pub all_changes: Vec<(Time, Batch)>,
+    pub last_changes: Vec<(Time, Batch)>,
 }
 
 /// The first writer, which is the only one unless the output rewinds.
@@ -92,6 +61,22 @@ impl Writer for OpenOutput {
 }
 
 impl OpenOutput {
+    pub fn new(
+        name: String,
+        recovery: Recovery,
+        mut writer: Box<dyn Writer>,
+        saved: SavedOutput,
+    ) -> Result<OpenOutput> {
+        let saved = if recovery == Recovery::Repeats { saved.last_changes } else { saved.all_changes };
+        if recovery != Recovery::Repeats {
+            tell(&mut *writer, &saved)?;
+        }
+        Ok(OpenOutput {
+            name,
+            first: Arc::new(Mutex::new(First { recovery, writer, fresh: Vec::new(), saved })),
+        })
+    }
+
     /// Whether its changes wait for a checkpoint.
     pub fn is_held_back(&self) -> bool {
         let first = lock(&self.first);

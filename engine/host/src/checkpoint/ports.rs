@@ -5,14 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use rillway_core::Piece;
-use rillway_data::connector::{Input, Output, Saved, Time};
-use rillway_data::{Batch, Value};
+use rillway_data::connector::{Output, Saved};
 
-use super::inputs::{self, OpenInput};
+use super::inputs::OpenInput;
 use super::manifest::Manifest;
-use super::outputs::{self, OpenOutput};
+use super::outputs::{OpenOutput, SavedOutput};
 use super::parts::Entry;
-use crate::adapter::Adapter;
 use crate::threads::lock;
 
 #[derive(Clone, Default)]
@@ -29,20 +27,12 @@ pub struct Register {
     pub outputs: Vec<(OpenOutput, Arc<dyn Output>)>,
 }
 
-#[derive(Default)]
-pub struct SavedOutput {
-    pub position: Value,
-    /// Of the whole chain, and of its last checkpoint.
-    pub all_changes: Vec<(Time, Batch)>,
-    pub last_changes: Vec<(Time, Batch)>,
-}
-
 impl Ports {
     pub fn lock(&self) -> MutexGuard<'_, Register> {
         lock(&self.0)
     }
 
-    fn name(&self, label: String) -> String {
+    pub fn name(&self, label: String) -> String {
         let mut register = self.lock();
         format!(
             "{label} #{}",
@@ -77,16 +67,5 @@ impl Ports {
             pieces
         };
         chain.into_iter().map(sort).collect()
-    }
-}
-
-impl Adapter for Ports {
-    fn input(&self, inner: Arc<dyn Input>) -> Arc<dyn Input> {
-        Arc::new(inputs::Resumed { name: self.name(inner.describe().label), inner, ports: self.clone() })
-    }
-
-    fn output(&self, inner: Arc<dyn Output>) -> Arc<dyn Output> {
-        let (name, recovery) = (self.name(inner.label()), inner.recovery());
-        Arc::new(outputs::Resumed { name, recovery, inner, ports: self.clone() })
     }
 }

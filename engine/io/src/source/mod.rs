@@ -2,7 +2,6 @@
 
 mod bytes;
 mod charset;
-mod pattern;
 mod piece;
 mod reader;
 mod records;
@@ -14,11 +13,11 @@ use rillway_data::connector::{Changes, Declared, Description, Input, Millis, Rea
 use rillway_data::{Field, Options, Result, Type, Value, bail};
 
 use self::charset::Charset;
-pub use self::pattern::Pattern;
 use self::watch::Watch;
 use crate::claims::{Claim, Claims};
 use crate::parse::header::Dialect;
 use crate::parse::{Rule, Slot};
+use crate::pattern::Pattern;
 use crate::{Files, primary_key};
 
 #[derive(Clone)]

@@ -2,15 +2,10 @@
 
 use std::sync::Arc;
 
-use rillway_data::{Column, Diff, Type, Value};
+use rillway_data::{Column, Diff};
 use rillway_expr::Fault;
 
-use super::extremes::{Extremes, Peaks};
-use super::ranked::{Best, Every, Ranked};
-use super::scripted::Scripted;
-use super::sums::{ArraySums, Counter, FloatSums, IntSums};
 use crate::context::{Context, Moment, Progress};
-use crate::plan::{Aggregate, Axis, Reducer};
 
 /// Rows on their way into their groups. None has an error, or a null that the aggregate skips.
 pub struct Rows<'a> {
@@ -64,34 +59,4 @@ pub fn next<'a>(columns: &mut &'a [Arc<Column>]) -> &'a Column {
     let (first, rest) = columns.split_at(1);
     *columns = rest;
     &first[0]
-}
-
-/// `argument` is the type of the first argument.
-pub fn accumulator(aggregate: &Aggregate, argument: &Type) -> Box<dyn Accumulator> {
-    use Reducer::*;
-    let Aggregate { reducer, insert_only, ty, .. } = aggregate;
-    // Times and numbers are ordered as integers, unless nulls are among the values.
-    let is_word = matches!(
-        argument.required(),
-        Type::Int | Type::Float | Type::Datetime | Type::DatetimeUtc | Type::Duration
-    ) && (aggregate.skips_nulls_of.is_some() || !argument.is_optional());
-    match (reducer, argument.required()) {
-        (Count, _) => Box::new(Counter),
-        (Sum | Avg, Type::Float) => Box::new(FloatSums::new(*reducer == Avg)),
-        (Sum | Avg, Type::Array(item)) => Box::new(ArraySums::new(**item == Type::Float)),
-        (Sum | Avg, _) => Box::new(IntSums::new(*reducer == Avg, ty)),
-        (Min | Max, _) if *insert_only && is_word => {
-            Box::new(Extremes::new(Axis::of(argument), *reducer == Min))
-        }
-        (Min | Max, _) if is_word => Box::new(Peaks::new(Axis::of(argument), *reducer == Min)),
-        (Min | Max, _) if *insert_only => Box::new(Best::<Value>::new(aggregate, argument)),
-        (CountDistinct | Unique | Sorted, _) if is_word => Box::new(Every::<i64>::new(aggregate, argument)),
-        (Min | Max | CountDistinct | Unique | Sorted, _) => {
-            Box::new(Every::<Value>::new(aggregate, argument))
-        }
-        (Earliest | Latest, _) => Box::new(Best::<Ranked>::new(aggregate, argument)),
-        (First | Last, _) if *insert_only => Box::new(Best::<Ranked>::new(aggregate, argument)),
-        (First | Last | List, _) => Box::new(Every::<Ranked>::new(aggregate, argument)),
-        (Script(script), _) => Box::new(Scripted::new(*script, aggregate)),
-    }
 }

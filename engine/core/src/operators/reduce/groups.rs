@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use rillway_data::{Batch, Column, Diff, Id, Mark, Type};
 
-use super::accumulator::{Accumulator, Rows, accumulator, next};
+use super::accumulator::{Accumulator, Rows, next};
+use super::choice::accumulator;
 use crate::context::{Context, Moment, Progress};
 use crate::operators::Blueprint;
 use crate::plan::{Aggregate, Origin};

@@ -6,6 +6,7 @@
 
 mod accumulator;
 mod changes;
+mod choice;
 mod extremes;
 mod groups;
 mod ranked;

@@ -4,9 +4,9 @@ use jiff::fmt::strtime::BrokenDownTime;
 use rillway_data::Type::{Bool, Datetime, DatetimeUtc};
 use rillway_data::{Error, Result, Value, bail, time};
 
+use super::text::TEXT;
 use crate::Expr;
 use crate::check::{Family, Use};
-use crate::text::TEXT;
 
 pub const FUNCTIONS: Family = &[("dt.strftime", strftime), ("dt.strptime", strptime)];
 

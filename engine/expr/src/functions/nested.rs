@@ -7,7 +7,7 @@ use rillway_data::{Column, Data, Id, Result, Type, Value, bail};
 
 use crate::check::{Family, Use};
 use crate::kernel::{Cells, Nulls, boxed, place, spread};
-use crate::{Expr, convert};
+use crate::{Expr, widen};
 
 pub const FUNCTIONS: Family = &[
     ("at", at),
@@ -64,7 +64,7 @@ fn make_object(used: &mut Use) -> Result<Expr> {
         call.each_value(&mut |row| {
             let entries = fields.iter().map(|(name, cells, ty)| (Arc::clone(name), ty.plain(&cells.at(row))));
             let object = Value::Object(entries.collect());
-            convert::check_depth(&object)?;
+            widen::check_depth(&object)?;
             Type::Json.admit(&object)
         })
     });
@@ -153,7 +153,7 @@ fn get(used: &mut Use) -> Result<Expr> {
     let (found_type, _) = item_type(used, &receiver)?;
     let default =
         if used.args.len() == 3 { used.args.remove(2) } else { Expr::constant(Value::Null, Type::Null) };
-    let unified = convert::unify(vec![Expr::column(0, found_type.clone()), default]);
+    let unified = widen::unify(vec![Expr::column(0, found_type.clone()), default]);
     used.args.extend(unified.map_err(|error| error.within("the default of get"))?.pop());
     let ty = used.ty(2).clone();
     let array = matches!(receiver, Type::Array(_));

@@ -3,9 +3,10 @@
 use rillway_data::Type::{Datetime, DatetimeUtc, Duration, Float, Int, String};
 use rillway_data::{Data, Error, Result, Type, bail};
 
+use super::text;
+use crate::Expr;
 use crate::check::{Family, Use};
 use crate::kernel::{Call, Nulls, boxed, zip};
-use crate::{Expr, text};
 
 pub const FUNCTIONS: Family = &[
     ("add", |used| operator(used, ADD)),

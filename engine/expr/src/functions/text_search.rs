@@ -4,9 +4,9 @@ use regex_lite::{Regex, RegexBuilder};
 use rillway_data::Type::{Bool, Int};
 use rillway_data::{Data, Result, Type, Value, bail};
 
+use super::text::{TEXT, check_length};
 use crate::Expr;
 use crate::check::{Family, Use};
-use crate::text::{TEXT, check_length};
 
 pub const FUNCTIONS: Family = &[
     ("str.startsWith", |used| test(used, |text, prefix| text.starts_with(prefix))),

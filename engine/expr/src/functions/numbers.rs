@@ -3,11 +3,11 @@
 use rillway_data::Type::{Float, Int};
 use rillway_data::{Data, Result};
 
-use crate::arithmetic::overflow;
+use super::arithmetic::overflow;
+use crate::Expr;
 use crate::check::{Family, Use};
 use crate::kernel::{Nulls, boxed};
 use crate::node::Body;
-use crate::{Expr, convert};
 
 pub const FUNCTIONS: Family = &[("num.round", round), ("num.fillNa", fill_na)];
 
@@ -69,7 +69,7 @@ fn fill_na(used: &mut Use) -> Result<Expr> {
     if !matches!(used.ty(0).required(), Int | Float) || !matches!(used.ty(1), Int | Float) {
         return Err(used.refuse("a number that may be null, and one that may not"));
     }
-    if *convert::unify_from(used, 0)?.required() == Int {
+    if *used.unify_from(0)?.required() == Int {
         return used.build(Int, Body::Coalesce);
     }
     let run = boxed(|call| {

@@ -4,9 +4,9 @@
 
 use rillway_data::{Data, Mark, Result, Type, Value, sort};
 
+use crate::Expr;
 use crate::check::{Family, Use};
 use crate::kernel::{Call, Nulls, boxed, place, zip};
-use crate::{Expr, convert};
 
 pub const FUNCTIONS: Family = &[
     ("eq", |used| equality(used, true)),
@@ -22,7 +22,7 @@ pub const FUNCTIONS: Family = &[
 
 fn equality(used: &mut Use, wanted: bool) -> Result<Expr> {
     used.arity(2..=2)?;
-    convert::unify_from(used, 0)?;
+    used.unify_from(0)?;
     used.kernel(Type::Bool, Nulls::Seen, false, boxed(move |call| negated_if(!wanted, equal(call, 1))))
 }
 
@@ -64,7 +64,7 @@ fn order(used: &mut Use, low: usize, or_equal: bool) -> Result<Expr> {
     if used.args.iter().any(|arg| arg.ty.admits_null()) {
         return Err(used.refuse("two values of one type that has an order"));
     }
-    convert::unify_from(used, 0)?;
+    used.unify_from(0)?;
     used.total(Type::Bool, move |call| {
         // `a <= b` is `!(b < a)`, except for NaN.
         let (first, second) = if or_equal { (1 - low, low) } else { (low, 1 - low) };
@@ -97,7 +97,7 @@ fn null_check(used: &mut Use, wanted: bool) -> Result<Expr> {
 /// The constants leave the arguments for a sorted list, so that a long one costs a row only its logarithm.
 fn is_in(used: &mut Use) -> Result<Expr> {
     used.arity(1..=usize::MAX)?;
-    convert::unify_from(used, 0)?;
+    used.unify_from(0)?;
     let constant = |arg: &Expr| arg.as_constant().filter(|value| **value != Value::Error).cloned();
     let mut listed: Vec<Value> = used.args[1..].iter().filter_map(constant).collect();
     let others = used.args.split_off(1);

@@ -3,10 +3,10 @@
 use rillway_data::Type::{Bool, Int};
 use rillway_data::{Data, Mark, Result};
 
+use crate::Expr;
 use crate::check::{Family, Use};
 use crate::kernel::{Nulls, boxed, zip};
 use crate::node::Body;
-use crate::{Expr, convert};
 
 pub const FUNCTIONS: Family = &[
     ("and", |used| logic(used, Body::ShortCircuit { decisive: false }, |a, b| a & b)),
@@ -24,13 +24,13 @@ pub const FUNCTIONS: Family = &[
         if *used.ty(0) != Bool {
             return Err(used.refuse("a bool and two values"));
         }
-        let ty = convert::unify_from(used, 1)?;
+        let ty = used.unify_from(1)?;
         used.build(ty, Body::IfElse)
     }),
     ("coalesce", |used| {
         used.arity(1..=usize::MAX)?;
         let optional = used.args.iter().all(|arg| arg.ty.is_optional());
-        let ty = convert::unify_from(used, 0)?;
+        let ty = used.unify_from(0)?;
         used.build(ty.required().clone().optional_if(optional), Body::Coalesce)
     }),
     ("require", |used| {
@@ -39,7 +39,7 @@ pub const FUNCTIONS: Family = &[
     }),
     ("fillError", |used| {
         used.arity(2..=2)?;
-        let ty = convert::unify_from(used, 0)?;
+        let ty = used.unify_from(0)?;
         used.build(ty, Body::FillError)
     }),
     ("unwrap", |used| {

@@ -6,10 +6,10 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 use rillway_data::Type::{Datetime, DatetimeUtc, Duration};
 use rillway_data::{Result, Type, Value, bail, time};
 
+use super::arithmetic::overflow;
+use super::text::TEXT;
 use crate::Expr;
-use crate::arithmetic::overflow;
 use crate::check::{Family, Use};
-use crate::text::TEXT;
 
 pub const FUNCTIONS: Family = &[
     ("dt.toUtc", |used| in_zone(used, &[Datetime, TEXT], DatetimeUtc, |zone, local, _| to_utc(zone, local))),

@@ -4,10 +4,10 @@ use jiff::civil::DateTime;
 use rillway_data::Type::{Datetime, DatetimeUtc, Duration, Float, Int};
 use rillway_data::{Data, Result, Type, bail, nearest, time};
 
+use super::arithmetic::{overflow, truncate};
+use super::text::TEXT;
 use crate::Expr;
-use crate::arithmetic::{overflow, truncate};
 use crate::check::{Family, Use};
-use crate::text::TEXT;
 
 const MICROSECOND: i64 = 1000;
 const MILLISECOND: i64 = 1000 * MICROSECOND;

@@ -3,9 +3,9 @@
 
 use rillway_data::{Result, Type, Value, bail};
 
-use crate::arithmetic::overflow;
+use super::arithmetic::overflow;
+use crate::Expr;
 use crate::check::{Family, Use};
-use crate::{Expr, convert};
 
 pub const FUNCTIONS: Family = &[("matmul", matmul)];
 
@@ -14,7 +14,7 @@ const MAX_MULTIPLICATIONS: u64 = 1 << 32;
 
 fn matmul(used: &mut Use) -> Result<Expr> {
     used.arity(2..=2)?;
-    let ty = convert::unify_from(used, 0)?;
+    let ty = used.unify_from(0)?;
     let Type::Array(item) = &ty else { return Err(used.refuse("two arrays")) };
     let whole = **item == Type::Int;
     used.partial(ty, move |call| {
