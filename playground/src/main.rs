@@ -5,15 +5,19 @@
 //!
 //! `notebook` is the document and its formats, and `kernel` the link to the worker. The rest are components:
 //! `shell` around a notebook, `run` for one that runs, `cells` for its text, `tables` and `drawing` for its results.
+//! Each uses only later ones in that list, and speaks to earlier ones through `actions` and `orders`.
 
+mod actions;
 mod browser;
 mod cells;
 mod drawing;
 mod kernel;
 mod notebook;
+mod orders;
 mod run;
 mod shell;
 mod tables;
+mod upload;
 mod widgets;
 
 fn main() {

@@ -3,19 +3,18 @@
 //! The script sends only so many rows ahead, and hears how many have been taken. A feed that replays a table
 //! also gives each epoch's time, and each row's id and diff.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use rillway_data::connector::{
-    Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Time, Wanted, from_saved,
+    Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted, from_saved,
     on_first_worker, to_saved,
 };
 use rillway_data::{BATCH_ROWS, Batch, Column, Field, Id, Result, Type, Value, bail};
 
+use crate::Event;
 use crate::bookmark::Bookmark;
 use crate::link::Link;
-use crate::message::{faults, items, number};
-use crate::{Event, Request};
+use crate::queue::{Epoch, Queue};
 
 /// Taken rows are reported in lots of this many, or when no more wait.
 const REPORT_ROWS: usize = 1024;
@@ -36,71 +35,6 @@ pub fn wanted_of(batch: &Batch, wanted: &[Wanted], source: Id, start: u64) -> Ba
         Wanted::Position => Column::ints(positions.clone().map(|at| at as i64).collect()).into(),
     };
     batch.with_columns(wanted.iter().map(column).collect())
-}
-
-/// The columns of a request as `fields`, and the first fault of each row that has one.
-pub fn admit(request: Request, fields: &[Field]) -> (Vec<Column>, BTreeMap<usize, String>) {
-    let mut failed = faults(&request.detail);
-    let columns = request.columns.into_iter().zip(fields).map(|(cells, field)| {
-        cells.admit(&field.ty, |row, message| {
-            failed.entry(row).or_insert_with(|| format!("field {:?}: {message}", field.name));
-        })
-    });
-    (columns.collect(), failed)
-}
-
-#[derive(Default)]
-struct Epoch {
-    batch: Batch,
-    rejects: Vec<Reject>,
-    time: Option<Time>,
-    /// As the script counts it.
-    weight: usize,
-}
-
-#[derive(Default)]
-pub struct Queue {
-    fields: Vec<Field>,
-    epochs: VecDeque<Epoch>,
-    received: usize,
-    ended: bool,
-}
-
-impl Queue {
-    /// Takes a `feed` request.
-    pub fn push(&mut self, request: Request) -> Result<()> {
-        let sizes: Vec<usize> = items(&request.detail, "sizes").iter().map(number).collect::<Result<_>>()?;
-        let time = request.detail.get("time").and_then(Value::as_int);
-        let (mut columns, failed) = admit(request, &self.fields);
-        let diffs = columns.pop_if(|_| time.is_some()).map(|diffs| diffs.as_ints().to_vec());
-        let rows = Batch::new(columns, diffs.unwrap_or_else(|| vec![1; sizes.iter().sum()]));
-        let mut start = 0;
-        for size in sizes {
-            let reject = |(row, message): (&usize, &String)| Reject {
-                message: format!("fromIterable, row {}: {message}", self.received + row + 1),
-                record: self.show(&rows, *row),
-            };
-            let rejects: Vec<Reject> = failed.range(start..start + size).map(reject).collect();
-            let mut batch = rows.slice(start..start + size);
-            if !rejects.is_empty() {
-                batch = batch.filter(|row| !failed.contains_key(&(start + row)));
-            }
-            self.epochs.push_back(Epoch { batch, rejects, time, weight: size.max(1) });
-            start += size;
-        }
-        self.received += start;
-        Ok(())
-    }
-
-    pub fn end(&mut self) {
-        self.ended = true;
-    }
-
-    fn show(&self, rows: &Batch, row: usize) -> String {
-        let cells = self.fields.iter().zip(&rows.columns);
-        Value::object(cells.map(|(field, column)| (&*field.name, field.ty.plain(&column.value(row)))))
-            .to_string()
-    }
 }
 
 #[derive(Clone)]
@@ -153,7 +87,7 @@ impl Feed {
         } else {
             self.link.emit(Event::new("feedStart", self.number, Value::Null));
         }
-        self.link.lock().feeds.insert(self.number, Box::new(Queue { fields, ..Queue::default() }));
+        self.link.lock().feeds.insert(self.number, Box::new(Queue::new(fields)));
         FeedReader { feed, wanted, epoch: None, given: 0, position: 0, taken: 0, mark: None, skipped: None }
     }
 }

@@ -20,6 +20,7 @@ mod live;
 mod message;
 mod order;
 mod outputs;
+mod queue;
 mod relay;
 mod session;
 mod worker;

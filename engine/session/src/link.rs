@@ -7,7 +7,7 @@ use rillway_core::{CallAnswer, CallRequest};
 use rillway_data::{Error, Result};
 
 use crate::Event;
-use crate::feed::Queue;
+use crate::queue::Queue;
 
 /// How a host rouses threads that sleep. A call that comes before the sleep must cut it short.
 pub trait Wake: Send + Sync {

@@ -5,7 +5,7 @@ use yew::prelude::*;
 use super::editor::Editor;
 use crate::kernel::protocol::Output;
 use crate::notebook::{Cell, CellId, Kind, Mode};
-use crate::run::{Order, use_frame, use_orders, use_outline};
+use crate::orders::{Order, use_frame, use_orders, use_outline};
 use crate::tables::TableCard;
 
 #[derive(PartialEq, Properties)]

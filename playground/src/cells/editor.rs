@@ -6,8 +6,8 @@ use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::prelude::*;
 
+use crate::actions::Action;
 use crate::notebook::{CellId, Change, Kind};
-use crate::shell::Action;
 
 #[wasm_bindgen(raw_module = "rillway-editor")]
 extern "C" {

@@ -10,9 +10,10 @@ use std::rc::Rc;
 
 use yew::prelude::*;
 
+use crate::actions::{Action, use_actions};
 use crate::browser::focus_soon;
 use crate::notebook::{Cell, Change, Kind, Notebook};
-use crate::shell::{Action, FileButton, use_actions};
+use crate::upload::FileButton;
 use crate::widgets::{Button, Icon};
 use code::{CodeCell, Problems};
 use prose::ProseCell;

@@ -4,7 +4,7 @@ use yew::prelude::*;
 
 use super::px;
 use crate::kernel::protocol::{Activity, Edge, Node, Point, TableId};
-use crate::run::{use_frame, use_outline};
+use crate::orders::{use_frame, use_outline};
 use crate::widgets::{Sometimes, compact, counted};
 
 /// A wide graph shrinks to this before it scrolls.

@@ -9,9 +9,9 @@ use yew::prelude::*;
 use super::axes::Scale;
 use super::px;
 use super::width::use_width;
+use crate::actions::{Action, use_actions};
 use crate::kernel::protocol::{self, Fate, Plot, Window};
 use crate::notebook::{Change, Place};
-use crate::shell::{Action, use_actions};
 use crate::widgets::Sometimes;
 
 const HEIGHT: f64 = 270.0;

@@ -1,9 +1,11 @@
 //! A notebook is a list of cells, and nothing else: dropped data and components become code.
 
+pub mod document;
 mod dropped;
 pub mod file;
 pub mod guides;
 pub mod link;
+pub mod route;
 pub mod sheet;
 pub mod shelf;
 

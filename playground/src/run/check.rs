@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use yew::prelude::*;
 
-use super::{Order, use_orders};
 use crate::kernel::protocol::{Check, Outcome, Verdict};
+use crate::orders::{Order, use_orders};
 use crate::widgets::{Button, Icon, counted};
 
 #[derive(PartialEq, Properties)]

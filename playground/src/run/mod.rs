@@ -7,30 +7,4 @@ mod panel;
 mod session;
 mod timeline;
 
-use std::rc::Rc;
-
-use yew::prelude::*;
-
-use crate::kernel::protocol::{Command, Frame, Outline};
-pub use session::{Order, Session};
-
-#[hook]
-pub fn use_orders() -> Callback<Order> {
-    use_context().unwrap_or_default()
-}
-
-#[hook]
-pub fn use_commands() -> Callback<Command> {
-    let order = use_orders();
-    (*use_memo(order, |order| order.reform(Order::Send))).clone()
-}
-
-#[hook]
-pub fn use_outline() -> Rc<Outline> {
-    use_context().unwrap_or_default()
-}
-
-#[hook]
-pub fn use_frame() -> Rc<Frame> {
-    use_context().unwrap_or_default()
-}
+pub use session::Session;

@@ -2,11 +2,11 @@
 
 use yew::prelude::*;
 
-use super::use_outline;
+use crate::actions::{Action, use_actions};
 use crate::drawing::Dataflow;
 use crate::kernel::protocol::TableId;
 use crate::notebook::Mode;
-use crate::shell::{Action, use_actions};
+use crate::orders::use_outline;
 use crate::tables::TableCard;
 use crate::widgets::{Button, Icon};
 

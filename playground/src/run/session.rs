@@ -9,6 +9,7 @@ use yew::prelude::*;
 use super::check::CheckReport;
 use super::panel::Panel;
 use super::timeline::{Standing, TimelineBar};
+use crate::actions::{Action, Notice};
 use crate::browser;
 use crate::cells::{Cells, completion};
 use crate::kernel::Sandbox;
@@ -16,7 +17,7 @@ use crate::kernel::protocol::{
     Check, Code, Column, Command, Frame, Outline, Report, TableId, ViewerId, Watch,
 };
 use crate::notebook::{Notebook, sheet};
-use crate::shell::{Action, Notice};
+use crate::orders::Order;
 
 /// The pause in typing after which the code runs.
 const TYPING_MS: u32 = 600;
@@ -24,21 +25,6 @@ const TYPING_MS: u32 = 600;
 const STUCK_MS: u32 = 2000;
 /// The least time between frames, which leaves the page free for input.
 const FRAME_MS: u32 = 16;
-
-pub enum Order {
-    Send(Command),
-    /// Runs the code that has changed.
-    Run,
-    Restart,
-    /// Plays the epochs that are kept, from the first.
-    Replay,
-    Stop,
-    Play(bool),
-    Speed(f64),
-    CloseCheck,
-    Unstick,
-    Report(Report),
-}
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

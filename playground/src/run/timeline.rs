@@ -3,8 +3,8 @@
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::{Order, use_orders};
 use crate::kernel::protocol::{Command, Inputs, Timeline};
+use crate::orders::{Order, use_orders};
 use crate::widgets::{Button, Icon, Sometimes, counted, grouped};
 
 const SPEEDS: [f64; 6] = [0.25, 0.5, 1.0, 2.0, 5.0, 20.0];

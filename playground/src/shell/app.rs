@@ -5,43 +5,19 @@ use gloo_utils::{document, window};
 use web_sys::File;
 use yew::prelude::*;
 
-use super::document::Document;
-use super::drop_zone::DropZone;
-use super::notice::{Notice, Toast};
-use super::route::Route;
+use super::notice::Toast;
 use super::top_bar::TopBar;
+use crate::actions::{Action, Notice};
 use crate::browser;
-use crate::notebook::{self, CellId, Change, Dropped, Kind, file, guides, link};
+use crate::notebook::document::Document;
+use crate::notebook::route::Route;
+use crate::notebook::{self, Change, Dropped, Kind, file, guides, link};
 use crate::run::Session;
+use crate::upload::DropZone;
 use crate::widgets::{Button, Icon};
 
 /// From this width on, the graph has room beside the cells.
 const WIDE: &str = "(min-width: 1280px)";
-
-pub enum Action {
-    Navigate,
-    Opened(Result<Document, String>),
-    /// Another tab has saved something.
-    Follow,
-    Change(Change),
-    AddCell {
-        at: usize,
-        kind: Kind,
-    },
-    RemoveCell(CellId),
-    Trust,
-    Share,
-    Export,
-    Receive(Vec<File>),
-    Read(String, Result<Vec<u8>, String>),
-    Notify(Option<Notice>),
-    ToggleGraph,
-}
-
-#[hook]
-pub fn use_actions() -> Callback<Action> {
-    use_context().unwrap_or_default()
-}
 
 pub struct App {
     document: Option<Document>,

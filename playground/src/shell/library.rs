@@ -5,10 +5,11 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
-use super::route::Route;
-use super::{Action, FileButton, Notice, use_actions};
+use crate::actions::{Action, Notice, use_actions};
 use crate::notebook::guides::GUIDES;
+use crate::notebook::route::Route;
 use crate::notebook::shelf::{self, Saved};
+use crate::upload::FileButton;
 use crate::widgets::{Button, Icon, Sometimes};
 
 #[derive(PartialEq, Properties)]

@@ -3,16 +3,9 @@
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Action, use_actions};
-use crate::notebook::{Cell, Change};
+use crate::actions::{Action, Notice, use_actions};
+use crate::notebook::Change;
 use crate::widgets::{Button, Icon};
-
-#[derive(Clone, PartialEq)]
-pub enum Notice {
-    Problem(String),
-    Link { address: String, is_copied: bool },
-    Removed { at: usize, cell: Cell },
-}
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

@@ -4,7 +4,7 @@ use gloo_utils::document_element;
 use yew::prelude::*;
 
 use super::library::Library;
-use super::{Action, use_actions};
+use crate::actions::{Action, use_actions};
 use crate::browser;
 use crate::widgets::{Button, Icon};
 

@@ -13,7 +13,7 @@ use yew::prelude::*;
 use crate::drawing::{Chart, TimePlot};
 use crate::kernel::protocol::{Card, Command, Content, Grid, Line, View, Watch};
 use crate::notebook::Mode;
-use crate::run::use_commands;
+use crate::orders::use_commands;
 use crate::widgets::{Button, Icon, counted, grouped};
 use grid::{LINES_ASKED, VirtualGrid};
 use line::RowAction;

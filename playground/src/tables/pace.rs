@@ -4,7 +4,7 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use crate::kernel::protocol::{Command, Pace, TableId};
-use crate::run::use_commands;
+use crate::orders::use_commands;
 use crate::widgets::{Sometimes, compact};
 
 const RATES: &[f64] =

@@ -6,7 +6,7 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use crate::kernel::protocol::{Card, Column, Command, Line};
-use crate::run::use_commands;
+use crate::orders::use_commands;
 use crate::widgets::{Button, Icon, Sometimes};
 
 #[derive(PartialEq, Properties)]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use yew::prelude::*;
 
 use crate::kernel::protocol::{Command, View, Watch};
-use crate::run::{use_commands, use_frame};
+use crate::orders::{use_commands, use_frame};
 
 static VIEWERS: AtomicU32 = AtomicU32::new(0);
 

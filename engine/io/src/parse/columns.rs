@@ -1,43 +1,13 @@
 //! One column from the cells' places in a text: a tight loop for plain cells, and the format's own way for the rest.
 
-use std::ops::Range;
-
 use rillway_data::{Column, Data, Mark, Result, Texts, Type, Value};
 
 use super::digits::{self, Packed};
 use super::instants::instant;
+use super::span::Span;
 use super::{BadCell, Slot};
 use crate::cell::Decimal;
 use crate::window;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    #[inline(always)]
-    pub fn new(start: usize, end: usize) -> Span {
-        Span { start: start as u32, end: end as u32 }
-    }
-
-    #[inline(always)]
-    pub fn len(self) -> usize {
-        (self.end - self.start) as usize
-    }
-
-    #[inline(always)]
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    /// Without its quotes.
-    #[inline(always)]
-    pub fn inner(self) -> Span {
-        Span { start: self.start + 1, end: self.end - 1 }
-    }
-}
 
 /// How a format writes its cells.
 pub trait Notation {

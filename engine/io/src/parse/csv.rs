@@ -6,8 +6,9 @@ use std::borrow::Cow;
 
 use rillway_data::{Column, Result, Type, Value, bail};
 
-use super::columns::{self, Notation, Span};
+use super::columns::{self, Notation};
 use super::scan::{self, Structure, count_lines};
+use super::span::Span;
 use super::{Fault, Parsed, Slot, utf8};
 use crate::cell::{self, Decimal, Spelling};
 use crate::encode::looks_like_formula;

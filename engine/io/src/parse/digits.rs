@@ -2,7 +2,7 @@
 //!
 //! A short number is first packed into a word and later converted: two short loops run faster than one long one.
 
-use super::columns::Span;
+use super::span::Span;
 use crate::cell::Decimal;
 
 const ONES: u64 = u64::MAX / 255;

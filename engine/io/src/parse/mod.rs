@@ -10,14 +10,16 @@ pub(crate) mod header;
 mod instants;
 mod json;
 pub(crate) mod scan;
+mod span;
 
 use std::ops::Range;
 
 use rillway_data::connector::Reject;
 use rillway_data::{Batch, Column, Field, Options, Result, Value, bail, nearest};
 
-use self::columns::{Notation, Span};
+use self::columns::Notation;
 pub use self::csv::Csv;
+use self::span::Span;
 use crate::cell::{self, Spelling};
 
 /// The longest record, in bytes.

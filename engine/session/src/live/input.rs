@@ -9,8 +9,8 @@ use rillway_core::state::{NONE, RowSet, Store};
 use rillway_data::{BATCH_ROWS, Batch, Column, Diff, Field, Result, Type, Value, bail};
 
 use crate::Request;
-use crate::feed::admit;
 use crate::message::{items, number};
+use crate::queue::admit;
 
 /// Checked rows, or the keys of rows.
 pub enum Write {

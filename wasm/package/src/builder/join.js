@@ -4,21 +4,22 @@ import { listed, namedColumns, selecting } from "./callback.js";
 import { call } from "./expression.js";
 import { optionsOf, text } from "./plain.js";
 import { Fields } from "./record.js";
-import { derive, sideOf } from "./table.js";
 
 /** @typedef {import("./callback.js").Callback} Callback */
 /** @typedef {import("./expression.js").Expression} Expression */
-/** @typedef {import("./table.js").Table} Table */
+/**
+ * @template Table
+ * @typedef {{ sides: import("./callback.js").Side[], record(fields: Record<string, unknown>): Table }} Pair
+ */
 
 /**
- * @param {Table} left
- * @param {unknown} right
+ * @template Table
+ * @param {Pair<Table>} pair
  * @param {string} kind
  * @param {unknown} on
  * @param {unknown} given
  */
-export function joined(left, right, kind, on, given) {
-  const sides = [sideOf(left), sideOf(right, 1)];
+export function joined({ sides, record }, kind, on, given) {
   const options = new Fields(selecting(given, { leftTime: sides[0], rightTime: sides[1] }));
   /** @type {Callback} */
   const byNames = (l, r) =>
@@ -28,7 +29,7 @@ export function joined(left, right, kind, on, given) {
   const result = (filters) => ({
     filter: (/** @type {Callback} */ callback) => result([...filters, ...listed(callback, ...sides)]),
     select: (/** @type {Callback} */ callback) =>
-      derive("join", [left, right], {
+      record({
         kind,
         on: conditions,
         filters,
@@ -39,8 +40,8 @@ export function joined(left, right, kind, on, given) {
   return result([]);
 }
 
-/** @type {(left: Table, right: unknown, kind: string, options: unknown) => ReturnType<typeof joined>} */
-export function joinedInTime(left, right, kind, given) {
+/** @type {<Table>(pair: Pair<Table>, kind: string, options: unknown) => ReturnType<typeof joined<Table>>} */
+export function joinedInTime(pair, kind, given) {
   const { on, ...options } = optionsOf(given);
-  return joined(left, right, kind, on ?? [], options);
+  return joined(pair, kind, on ?? [], options);
 }

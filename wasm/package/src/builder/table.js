@@ -25,6 +25,12 @@ export const sideOf = (table, of = 0) => ({ names: nodeOf(table).names, of });
 /** @type {(op: string, inputs: unknown[], fields?: Record<string, unknown>) => Table} */
 export const derive = (op, inputs, fields = {}) => new Table(new Node(op, inputs.map(nodeOf), fields));
 
+/** @type {(left: Table, right: unknown) => import("./join.js").Pair<Table>} */
+const pairOf = (left, right) => ({
+  sides: [sideOf(left), sideOf(right, 1)],
+  record: (fields) => derive("join", [left, right], fields),
+});
+
 /** @type {(kind: string, table: unknown, target: unknown, options?: unknown) => Node} */
 export const outputOf = (kind, table, target, options) =>
   new Node("output", [nodeOf(table)], { kind, target, options: optionsOf(options) });
@@ -220,29 +226,29 @@ export class Table {
     };
   }
 
-  /** @type {(other: unknown, on?: unknown, options?: unknown) => ReturnType<typeof joined>} */
+  /** @type {(other: unknown, on?: unknown, options?: unknown) => ReturnType<typeof joined<Table>>} */
   join(other, on = [], options) {
-    return joined(this, other, "plain", on, options);
+    return joined(pairOf(this, other), "plain", on, options);
   }
 
-  /** @type {(other: unknown, on?: unknown, options?: unknown) => ReturnType<typeof joined>} */
+  /** @type {(other: unknown, on?: unknown, options?: unknown) => ReturnType<typeof joined<Table>>} */
   asofNowJoin(other, on = [], options) {
-    return joined(this, other, "asofNow", on, options);
+    return joined(pairOf(this, other), "asofNow", on, options);
   }
 
-  /** @type {(other: unknown, options: unknown) => ReturnType<typeof joined>} */
+  /** @type {(other: unknown, options: unknown) => ReturnType<typeof joined<Table>>} */
   intervalJoin(other, options) {
-    return joinedInTime(this, other, "interval", options);
+    return joinedInTime(pairOf(this, other), "interval", options);
   }
 
-  /** @type {(other: unknown, options: unknown) => ReturnType<typeof joined>} */
+  /** @type {(other: unknown, options: unknown) => ReturnType<typeof joined<Table>>} */
   windowJoin(other, options) {
-    return joinedInTime(this, other, "window", options);
+    return joinedInTime(pairOf(this, other), "window", options);
   }
 
-  /** @type {(other: unknown, options: unknown) => ReturnType<typeof joined>} */
+  /** @type {(other: unknown, options: unknown) => ReturnType<typeof joined<Table>>} */
   asofJoin(other, options) {
-    return joinedInTime(this, other, "asof", options);
+    return joinedInTime(pairOf(this, other), "asof", options);
   }
 
   /** @type {(key: Selector, options?: unknown) => Table} */

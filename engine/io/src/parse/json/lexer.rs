@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 use wide::u8x16;
 
 use super::names::{Leads, Names, Place};
-use crate::parse::columns::Span;
+use crate::parse::span::Span;
 use crate::window::window;
 
 /// In place of a slot: a value that is not wanted, and the end of the line.

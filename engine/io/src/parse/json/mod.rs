@@ -8,8 +8,9 @@ use serde::de::IgnoredAny;
 
 use self::lexer::Lexer;
 use self::names::Names;
-use super::columns::{self, Notation, Span};
+use super::columns::{self, Notation};
 use super::scan::count_lines;
+use super::span::Span;
 use super::{Fault, Parsed, Slot, line_ranges, utf8};
 use crate::cell::{self, Spelling};
 

@@ -5,10 +5,10 @@
 
 use std::rc::Rc;
 
+use super::guides::GUIDES;
 use super::route::Route;
+use super::{Change, Notebook, file, link, shelf};
 use crate::browser::fetch;
-use crate::notebook::guides::GUIDES;
-use crate::notebook::{Change, Notebook, file, link, shelf};
 
 const BLANK: &str = "\
 // %% markdown

@@ -3,8 +3,8 @@
 use gloo_utils::{history, window};
 use wasm_bindgen::JsValue;
 
-use crate::notebook::guides::GUIDES;
-use crate::notebook::shelf;
+use super::guides::GUIDES;
+use super::shelf;
 
 #[derive(Clone, PartialEq)]
 pub enum Route {

@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{FileList, HtmlInputElement};
 use yew::prelude::*;
 
-use super::{Action, use_actions};
+use crate::actions::{Action, use_actions};
 use crate::widgets::{Button, Icon};
 
 fn receive(files: Option<FileList>) -> Action {
