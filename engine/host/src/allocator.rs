@@ -9,8 +9,6 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use mimalloc::MiMalloc;
 
-use crate::huge_pages;
-
 pub struct Allocator;
 
 const LARGE: usize = 1 << 19;
@@ -24,13 +22,7 @@ fn is_large(size: usize) -> bool {
 // returns to where it came from. Both allocators keep the contract themselves.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe {
-            if is_large(layout.size()) {
-                huge_pages::advise(System.alloc(layout), layout.size())
-            } else {
-                MiMalloc.alloc(layout)
-            }
-        }
+        unsafe { if is_large(layout.size()) { System.alloc(layout) } else { MiMalloc.alloc(layout) } }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -47,7 +39,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             match (is_large(layout.size()), is_large(size)) {
                 (false, false) => MiMalloc.realloc(block, layout, size),
-                (true, true) => huge_pages::advise(System.realloc(block, layout, size), size),
+                (true, true) => System.realloc(block, layout, size),
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
                     if !moved.is_null() {

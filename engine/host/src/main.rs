@@ -12,7 +12,6 @@ mod components;
 mod connectors;
 mod disk_cache;
 mod http;
-mod huge_pages;
 mod interrupt;
 mod monitor;
 mod script;
@@ -94,7 +93,6 @@ fn ending(outcome: Result<(), impl Display>) -> ExitCode {
 }
 
 fn main() -> ExitCode {
-    huge_pages::postpone();
     let (pipeline, explain) = match Cli::parse().command {
         Command::Run(pipeline) => (pipeline, false),
         Command::Explain(pipeline) => (pipeline, true),
