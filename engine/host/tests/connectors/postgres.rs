@@ -78,6 +78,26 @@ fn many_changes_reach_their_rows_though_someone_else_writes_too() {
 }
 
 #[test]
+fn a_replay_that_runs_ahead_of_the_server_hides_no_failure_and_loses_no_epoch() {
+    let (database, folder) = (Database::start(), TempDir::new().unwrap());
+    let input = folder.path().join("in.csv");
+    let script = format!(
+        r#"const rows = rw.io.csv.read({input:?}, {{ schema: {{ k: "int" }}, timeColumn: "at" }});
+        rw.io.postgres.write(rows, url, "t", {{ primaryKey: ["k"] }})"#
+    );
+    for (rows, words, kept) in [
+        ("1,1\n2,2\n3,x\n", "line 4", "1; 2"),
+        ("1,1\n2,-2\n", "check constraint", "1"),
+        ("1,1\n2,-2\n3,3\n4,4\n", "check constraint", "1"),
+    ] {
+        database.query("DROP TABLE IF EXISTS t; CREATE TABLE t (k bigint PRIMARY KEY CHECK (k > 0))");
+        fs::write(&input, format!("at,k\n{rows}")).unwrap();
+        fails_with(&run(&database.url(), &script), words);
+        assert_eq!(database.query("SELECT k FROM t ORDER BY k"), kept);
+    }
+}
+
+#[test]
 fn an_epoch_too_large_for_memory_arrives_whole() {
     let (database, folder) = (Database::start(), TempDir::new().unwrap());
     let (input, filler) = (folder.path().join("in.csv"), "x".repeat(10_000));

@@ -8,8 +8,26 @@ fn texts(cells: &[&str]) -> Batch {
 }
 
 fn any_value(random: &mut Rng, ty: &Type) -> Value {
-    let parts =
-        ["'", "=", "-", "+", "1", "@", "\"", ",", ";", "\n", "\r", "\t", " ", "é", "null", "\\", "#ERROR"];
+    let parts = [
+        "'",
+        "=",
+        "-",
+        "+",
+        "1",
+        "@",
+        "\"",
+        ",",
+        ";",
+        "\n",
+        "\r",
+        "\t",
+        " ",
+        "é",
+        "null",
+        "\\",
+        "#ERROR",
+        "fifteen letters",
+    ];
     match ty.required() {
         _ if ty.is_optional() && random.bool() => Value::Null,
         Type::Bool => random.bool().into(),
