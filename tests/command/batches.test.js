@@ -48,7 +48,26 @@ const pairs = async (rw, left, right) => {
   return (await joined.collectUpdates()).map(({ time, diff, row }) => [time, diff, `${row.l} ${row.r}`]);
 };
 
+/** How many distinct results a counter gives for each window's rows, and for a join's. */
+const counted = async (rw) => {
+  let calls = 0;
+  const [next, { countDistinct }] = [rw.udf(() => ++calls, { returns: "int" }), rw.reducers];
+  const same = (length) => rw.tableFromRows(Array.from({ length }, () => ({ t: 1, k: 1 })));
+  const windows = same(300)
+    .windowBy("t", { window: rw.sliding({ hop: 10, duration: 20 }) })
+    .reduce((r) => ({ n: countDistinct(next(r.k)) }));
+  const joined = same(100)
+    .join(same(30), "k")
+    .select((l) => ({ v: next(l.t) }))
+    .reduce((r) => ({ n: countDistinct(r.v) }));
+  return [...(await windows.collect()), ...(await joined.collect())].map(({ n }) => n);
+};
+
 for (const host of Object.keys(HOSTS)) {
+  test(`${host}: a function that is not deterministic is called for each of several equal rows`, async (t) => {
+    assert.deepEqual(await evaluate(t, host, counted), [300, 300, 3000]);
+  });
+
   test(`${host}: sliding windows count rows that travel as one`, async (t) => {
     for (const [keys, window] of [
       [2, { hop: 10, duration: 30 }],

@@ -11,6 +11,10 @@ const { count, sum } = rw.reducers;
 const numbers = (items, options) => rw.io.fromIterable(items, { schema: { n: "int" }, ...options });
 const changes = (updates) => updates.map(({ row, diff }) => [diff, ...Object.values(row)]);
 
+test("an empty primaryKey is no key", async () => {
+  assert.equal((await numbers([{ n: 1 }, { n: 2 }], { primaryKey: [] }).collect()).length, 2);
+});
+
 test("each item of an iterable is one epoch, and a key replaces its row", async () => {
   async function* items() {
     yield { k: "a", n: 1 };

@@ -24,6 +24,8 @@ cargo xtask bench nexmark|tpch|variations [OPTION…]   the same for those queri
 cargo xtask bench functions [OPTION…]          what user functions add to a row, beside Pathway
 cargo xtask bench connectors [kafka|postgres]   Kafka and PostgreSQL; see tests/bench/connectors
 cargo xtask bench operators|memory [OPTION…]   how its costs change with size; see tests/bench/scale.py
+cargo xtask bench checkpoints [OPTION…]        what persistence costs
+cargo xtask bench --js [OPTION…]               the npm package beside its peers, in Node and Chromium
 cargo xtask bench playground [SECONDS]         its size, its load time, and the page under 100,000 updates a second";
 
 fn main() -> Result<()> {

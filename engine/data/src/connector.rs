@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::{Batch, Field, Options, Result, Type, Value, Wire};
+use crate::{Batch, Column, Field, Id, Options, Result, Type, Value, Wire};
 
 /// The time of an epoch, as users see it. Never negative.
 pub type Time = i64;
@@ -38,6 +38,13 @@ pub trait Connectors {
 pub struct Declared {
     pub schema: Option<Vec<Field>>,
     pub primary_key: Option<Vec<String>>,
+}
+
+impl Declared {
+    /// For an input that cannot do without them.
+    pub fn fields(&self) -> Result<Vec<Field>> {
+        self.schema.clone().ok_or_else(|| String::from("the option \"schema\" is missing").into())
+    }
 }
 
 /// Which changes an input makes.
@@ -78,6 +85,17 @@ pub enum Wanted {
     Position,
 }
 
+/// The columns that a plan wants of the records from position `start` on.
+pub fn wanted_of(batch: &Batch, wanted: &[Wanted], source: Id, start: u64) -> Batch {
+    let positions = start..start + batch.len() as u64;
+    let column = |wanted: &Wanted| match wanted {
+        Wanted::Field(field) => batch.columns[*field].clone(),
+        Wanted::Origin => Column::ids(positions.clone().map(|at| source.child(at)).collect()).into(),
+        Wanted::Position => Column::ints(positions.clone().map(|at| at as i64).collect()).into(),
+    };
+    batch.with_columns(wanted.iter().map(column).collect())
+}
+
 pub trait Input: Send + Sync {
     fn describe(&self) -> Description;
 
@@ -108,7 +126,7 @@ pub fn to_saved(state: &impl Wire) -> Value {
 }
 
 pub fn from_saved<T: Wire>(saved: &Value) -> Result<T> {
-    let state = if let Value::Bytes(bytes) = saved { T::from_bytes(bytes) } else { None };
+    let state = saved.as_bytes().and_then(T::from_bytes);
     state.ok_or_else(|| String::from("the checkpoint holds the position of another kind of connector").into())
 }
 
@@ -257,11 +275,9 @@ pub trait Writer: Send {
     /// Publishes the epoch. Called for every epoch, and on all workers before any starts the next.
     fn commit(&mut self, time: Time) -> Result<()>;
 
-    /// Follows `commit`, unless more recorded epochs are ready. It may wait for what is still on its way, so that
-    /// the rows that come meanwhile make one epoch.
-    fn catch_up(&mut self) -> Result<()> {
-        Ok(())
-    }
+    /// Follows `commit` if the epoch's time came from the clock. It may wait a moment for what is still on its way,
+    /// so that the rows that come meanwhile make one epoch.
+    fn catch_up(&mut self) {}
 
     /// The run has ended well.
     fn finish(&mut self) -> Result<()>;

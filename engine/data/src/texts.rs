@@ -71,11 +71,6 @@ impl Texts {
         self.text.push_str(&other.text);
         self.offsets.extend(other.offsets[1..].iter().map(|offset| base + offset));
     }
-
-    pub fn truncate(&mut self, rows: usize) {
-        self.offsets.truncate(rows + 1);
-        self.text.truncate(self.offsets[self.len()]);
-    }
 }
 
 impl<'a> FromIterator<&'a str> for Texts {

@@ -33,6 +33,14 @@ pub struct Field {
     pub ty: Type,
 }
 
+impl Field {
+    /// Where the one of this name stands. The error ends a message: which name may have been meant.
+    pub fn position(fields: &[Field], name: &str) -> Result<usize, String> {
+        let names = || fields.iter().map(|field| field.name.as_str());
+        names().position(|other| other == name).ok_or_else(|| crate::nearest(name, names()))
+    }
+}
+
 const MAX_COLUMNS: usize = 4096;
 
 /// Columns are found by a search through their names, so this comes before any work on them.

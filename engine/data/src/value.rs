@@ -79,6 +79,14 @@ impl Value {
         entries.binary_search_by(|(name, _)| (**name).cmp(key)).ok().map(|at| &entries[at].1)
     }
 
+    pub fn as_object(&self) -> Option<&[(Arc<str>, Value)]> {
+        if let Value::Object(entries) = self { Some(entries) } else { None }
+    }
+
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        if let Value::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }

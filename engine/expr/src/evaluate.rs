@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rillway_data::{Column, Mark, Type, Value};
+use rillway_data::{Batch, Column, Mark, Type, Value};
 
 use crate::kernel::{Call, place, zip};
 use crate::node::Body;
@@ -21,17 +21,6 @@ pub struct Rows<'a, 'p> {
 
 /// `None` under `fillError`.
 type Faults<'f> = Option<&'f mut Vec<Fault>>;
-
-/// The rows, out of `count`, that `wanted` holds for.
-fn rows_where(count: usize, wanted: impl Fn(usize) -> bool) -> Vec<u32> {
-    let (mut rows, mut found) = (vec![0; count], 0);
-    for row in 0..count {
-        rows[found] = row as u32;
-        found += usize::from(wanted(row));
-    }
-    rows.truncate(found);
-    rows
-}
 
 impl<'a> Rows<'a, '_> {
     pub fn all(columns: &'a [Arc<Column>], count: usize) -> Self {
@@ -125,14 +114,14 @@ impl<'a> Rows<'a, '_> {
         if !marks.contains(&mark) {
             return base;
         }
-        let rows = rows_where(self.count, |row| marks[place(marks.len(), row)] == mark);
+        let rows = Batch::rows_where(self.count, |row| marks[place(marks.len(), row)] == mark);
         self.replace(base, &rows, expr, faults)
     }
 
     /// The rows in which a bool column holds `flag`.
     fn rows_with(self, column: &Column, flag: bool) -> Vec<u32> {
         let flags = column.as_bools();
-        rows_where(self.count, |row| {
+        Batch::rows_where(self.count, |row| {
             let at = place(flags.len(), row);
             (flags[at] == flag) & column.is_value(at)
         })
@@ -179,7 +168,7 @@ impl<'a> Rows<'a, '_> {
         if marks.is_empty() {
             return self.evaluate(&args[0], faults);
         }
-        let rows = rows_where(self.count, |row| marks[row] == Mark::Value);
+        let rows = Batch::rows_where(self.count, |row| marks[row] == Mark::Value);
         self.replace(Cow::Owned(blank(ty, &marks)), &rows, &args[0], faults)
     }
 

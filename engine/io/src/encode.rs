@@ -43,6 +43,12 @@ pub fn change_columns(fields: &[Field], options: &Options) -> Result<[String; 2]
     Ok([time.into(), diff.into()])
 }
 
+/// Those two columns, for a writer that keeps changes as rows.
+pub fn add_change_columns(batch: &mut Batch, time: Time) {
+    let cells = [vec![time; batch.len()], batch.diffs.to_vec()];
+    batch.columns.extend(cells.map(|cells| Column::ints(cells).into()));
+}
+
 #[derive(Clone, Debug)]
 pub struct Encoder {
     style: Style,
@@ -214,23 +220,21 @@ fn json(value: &impl serde::Serialize, out: &mut Vec<u8>) {
 
 /// Bytes that are written often. Short ones are padded, since a copy of a fixed size needs no call.
 struct Literal {
-    padded: [u8; 16],
+    padded: u8x16,
     bytes: Vec<u8>,
 }
 
 impl Literal {
     fn new(bytes: Vec<u8>) -> Literal {
-        Literal { padded: std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)), bytes }
+        Literal { padded: window::window(&bytes, 0), bytes }
     }
 
     #[inline(always)]
     fn write(&self, out: &mut Vec<u8>) {
-        if self.bytes.len() > self.padded.len() {
+        if self.bytes.len() > window::WIDTH {
             return out.extend_from_slice(&self.bytes);
         }
-        let end = out.len() + self.bytes.len();
-        out.extend_from_slice(&self.padded);
-        out.truncate(end);
+        window::push(self.padded, self.bytes.len(), out);
     }
 }
 

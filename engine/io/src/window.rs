@@ -21,7 +21,7 @@ pub fn window(text: &[u8], at: usize) -> u8x16 {
 }
 
 #[inline(always)]
-fn push(bytes: u8x16, len: usize, out: &mut Vec<u8>) {
+pub fn push(bytes: u8x16, len: usize, out: &mut Vec<u8>) {
     let end = out.len() + len;
     out.extend_from_slice(bytes.as_array());
     out.truncate(end);

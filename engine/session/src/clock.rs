@@ -2,11 +2,9 @@
 
 use rillway_data::connector::{
     Changes, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted, from_saved, on_first_worker,
-    to_saved,
+    to_saved, wanted_of,
 };
 use rillway_data::{Batch, Column, Field, Id, Options, Result, Type, Value, bail};
-
-use crate::feed::wanted_of;
 
 const NANOS_PER_MILLI: i64 = 1_000_000;
 

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use rillway_data::connector::{
     Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted, from_saved,
-    on_first_worker, to_saved,
+    on_first_worker, to_saved, wanted_of,
 };
-use rillway_data::{BATCH_ROWS, Batch, Column, Field, Id, Result, Type, Value, bail};
+use rillway_data::{BATCH_ROWS, Batch, Field, Id, Result, Type, Value};
 
 use crate::Event;
 use crate::bookmark::Bookmark;
@@ -21,20 +21,9 @@ const REPORT_ROWS: usize = 1024;
 
 /// What an input with these options looks like, if its rows come from the script.
 pub fn describe(label: &str, declared: Declared, changes: Changes) -> Result<Description> {
-    let Some(fields) = declared.schema else { bail!("the option \"schema\" is missing") };
-    let key = declared.primary_key.map(|key| rillway_io::key_positions(&fields, &key)).transpose()?;
+    let fields = declared.fields()?;
+    let key = rillway_io::primary_key(&fields, declared.primary_key)?;
     Ok(Description { label: label.into(), fields, hidden: Vec::new(), key, changes, once: false })
-}
-
-/// The columns that a plan wants of the records from position `start` on.
-pub fn wanted_of(batch: &Batch, wanted: &[Wanted], source: Id, start: u64) -> Batch {
-    let positions = start..start + batch.len() as u64;
-    let column = |wanted: &Wanted| match wanted {
-        Wanted::Field(field) => batch.columns[*field].clone(),
-        Wanted::Origin => Column::ids(positions.clone().map(|at| source.child(at)).collect()).into(),
-        Wanted::Position => Column::ints(positions.clone().map(|at| at as i64).collect()).into(),
-    };
-    batch.with_columns(wanted.iter().map(column).collect())
 }
 
 #[derive(Clone)]

@@ -11,6 +11,7 @@
 mod bookmark;
 mod calls;
 mod cells;
+mod check;
 mod clock;
 mod connectors;
 mod feed;
@@ -26,7 +27,7 @@ mod session;
 mod worker;
 
 pub use cells::Cells;
-pub use connectors::check;
+pub use check::check;
 pub use link::Wake;
 pub use live::Live;
 pub use message::{Event, Request};

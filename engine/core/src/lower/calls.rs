@@ -29,7 +29,6 @@ impl<'a> Call<'a> {
             ("input", Some("markdown")) => "tableFromMarkdown".into(),
             ("input", Some("rows")) => "tableFromRows".into(),
             ("input", Some(kind)) => format!("{kind}.read"),
-            ("output", Some("script")) => "output".into(),
             ("output", Some(kind)) => format!("{kind}.write"),
             ("join", Some(kind)) if kind != "plain" => format!("{kind}Join"),
             ("windowReduce", _) => "windowBy".into(),

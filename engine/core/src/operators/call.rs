@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rillway_data::{Batch, Column, Mark, Type, Value};
+use rillway_data::{BATCH_ROWS, Batch, Column, Mark, Type, Value};
 
 use super::{Blueprint, saving, show_row};
 use crate::context::{CallAnswer, Context, Operator, Progress, Ticket, UNFINISHED};
@@ -31,6 +31,8 @@ pub struct Caller {
     call: Call,
     arguments: usize,
     returns: Type,
+    /// Without their ids, equal rows may travel as one. A function that is not deterministic must see each.
+    calls_each_copy: bool,
     remembered: RowSet,
     /// By slot: the result, and how the number of its rows changes with a loop's iteration.
     memos: Vec<(Option<Outcome>, Bag<u32>)>,
@@ -51,6 +53,8 @@ impl Caller {
             call,
             arguments: function.arguments.len(),
             returns: function.returns.clone(),
+            calls_each_copy: !call.remembers
+                && function.options.get("deterministic") != Some(&Value::Bool(true)),
             remembered: RowSet::new(port.edge.types().take(port.fixed), blueprint.seed),
             memos: Vec::new(),
             running: BTreeMap::new(),
@@ -86,6 +90,20 @@ impl Caller {
             arguments = arguments.take(&job.called);
         }
         self.running.insert(cx.call(self.call.function, arguments.columns, job.called.len()), job);
+    }
+
+    fn start_all(&mut self, batch: &Batch, cx: &mut Context) {
+        let size = if self.call.detached { 1 } else { batch.len().max(1) };
+        (0..batch.len()).step_by(size).for_each(|row| self.start(batch.slice(row..row + size), cx));
+    }
+
+    fn start_copies(&mut self, batch: &Batch, cx: &mut Context) {
+        let mut copies = (0..).zip(batch.diffs.iter()).flat_map(|(row, &diff)| (0..diff).map(move |_| row));
+        while let rows = Vec::from_iter(copies.by_ref().take(BATCH_ROWS))
+            && !rows.is_empty()
+        {
+            self.start_all(&Batch { diffs: vec![1; rows.len()].into(), ..batch.take(&rows) }, cx);
+        }
     }
 
     fn recall(&mut self, Job { batch, called, outcomes }: &mut Job, cx: &mut Context) {
@@ -191,8 +209,11 @@ impl Operator for Caller {
     fn push(&mut self, _: usize, batch: Batch, cx: &mut Context) {
         // Deletions go first, so that an updated row gets a new result.
         for batch in [batch.filter(|row| batch.diffs[row] < 0), batch.filter(|row| batch.diffs[row] > 0)] {
-            let size = if self.call.detached { 1 } else { batch.len().max(1) };
-            (0..batch.len()).step_by(size).for_each(|row| self.start(batch.slice(row..row + size), cx));
+            if self.calls_each_copy && batch.diffs.iter().any(|diff| *diff > 1) {
+                self.start_copies(&batch, cx);
+            } else {
+                self.start_all(&batch, cx);
+            }
         }
         self.resume(cx);
     }

@@ -20,6 +20,7 @@ mod saving;
 mod sessions;
 mod sort;
 mod top_k;
+mod unique_ids;
 mod upsert;
 mod waiting;
 mod windows;
@@ -86,7 +87,7 @@ fn build_plain(plan: &Plan, at: usize, seed: u64) -> Box<dyn Operator> {
         Op::Windows(sliding) => Box::new(windows::Windows::new(*sliding, blueprint)),
         Op::Hold => Box::new(consolidate::Hold::default()),
         Op::Consolidate { whole_epoch } => Box::new(consolidate::Consolidate::new(*whole_epoch, blueprint)),
-        Op::UniqueIds => Box::new(consolidate::UniqueIds::new(blueprint)),
+        Op::UniqueIds => Box::new(unique_ids::UniqueIds::new(blueprint)),
         Op::ToStream => Box::new(upsert::ToStream::new(blueprint)),
         Op::Upsert(replace) => Box::new(upsert::Upsert::new(*replace, blueprint)),
         Op::Reduce => Box::new(reduce::Reduce::new(blueprint)),

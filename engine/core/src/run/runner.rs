@@ -1,6 +1,6 @@
 //! The life of an epoch: choose its time, run it, net its errors, publish it.
 //!
-//! The runner never blocks and never calls out. Whenever it needs its host, `step` returns.
+//! The runner never calls out, and only a writer can block it. Whenever it needs its host, `step` returns.
 
 use std::sync::Arc;
 
@@ -72,7 +72,6 @@ pub struct Runner {
     /// This worker's last vote, without the clock, if that left the run idle.
     idle_vote: Option<[i64; 4]>,
     has_half_steps: bool,
-    writers_may_lag: bool,
     wants_to_stop: bool,
     /// Only once all workers know, or an epoch would lack the rows of those that did.
     is_stopping: bool,
@@ -125,7 +124,6 @@ impl Runner {
             seed,
             unfinished: Vec::new(),
             has_half_steps: nodes.iter().any(|node| node.op.starts_half_steps()),
-            writers_may_lag: false,
             wants_to_stop: false,
             is_stopping: false,
             keeper: None,
@@ -286,9 +284,7 @@ impl Runner {
             Some(time) => time,
             None if wish == Wish::Run as i64 => now,
             None if wish == Wish::Close as i64 => self.last_time.map_or(0, |last| last.saturating_add(2)),
-            None if wish == Wish::Wait as i64 => {
-                return self.let_writers_catch_up().map(|()| Some(self.idle(now)));
-            }
+            None if wish == Wish::Wait as i64 => return Ok(Some(self.idle(now))),
             None => return self.end().map(Some),
         };
         self.shared.moment = Moment {
@@ -324,22 +320,13 @@ impl Runner {
         let Moment { time, closing, .. } = self.shared.moment;
         self.each_writer(|writer| writer.commit(time))?;
         self.last_time = Some(time);
-        self.writers_may_lag = true;
         if !self.sources.iter().any(|source| matches!(source.ready, Ready::At(_))) {
-            self.let_writers_catch_up()?;
+            self.shared.writers.iter_mut().for_each(|(_, writer)| writer.catch_up());
         }
         self.keeper.iter_mut().for_each(|keeper| keeper.published(closing));
         self.phase = Phase::Between;
         self.bound_journal();
         Ok(Step::Epoch(time))
-    }
-
-    fn let_writers_catch_up(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.writers_may_lag) {
-            self.each_writer(|writer| writer.catch_up())
-        } else {
-            Ok(())
-        }
     }
 
     fn each_writer(&mut self, act: impl Fn(&mut dyn Writer) -> Result<()>) -> Result<()> {

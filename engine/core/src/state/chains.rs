@@ -1,7 +1,8 @@
 //! The rows of each key, where none is ever deleted: each row links to the one before it with the same key.
 //!
 //! That takes four bytes for a row and four for a key, and no allocation. Chains are walked a step at a time for a
-//! whole batch, so that the waits for memory overlap.
+//! whole batch, so that the waits for memory overlap. A few keys have nothing to overlap with, so a long chain that is
+//! asked for that way is moved into a run: a plain list of its rows.
 
 use std::sync::Arc;
 
@@ -9,6 +10,10 @@ use rillway_data::{Column, Diff, Type};
 
 use super::{NONE, Store};
 
+const FEW_KEYS: usize = 32;
+const LONG: usize = 16;
+
+/// A link is a row, or [`NONE`], or a run, which count down from there.
 pub struct Chains {
     pub store: Store,
     /// By key, its latest row.
@@ -17,6 +22,7 @@ pub struct Chains {
     links: Vec<u32>,
     /// By row, up to the last one that is there more than once.
     counts: Vec<Diff>,
+    runs: Vec<Vec<u32>>,
 }
 
 impl Chains {
@@ -26,6 +32,7 @@ impl Chains {
             heads: Vec::new(),
             links: Vec::new(),
             counts: Vec::new(),
+            runs: Vec::new(),
         }
     }
 
@@ -55,6 +62,24 @@ impl Chains {
         self.links.extend(keys.iter().zip(first as u32..(first + keys.len()) as u32).map(link));
     }
 
+    /// Gets keys ready for [`Chains::visit_all`]. It costs no more than that would.
+    pub fn settle(&mut self, keys: &[u32]) {
+        for &key in keys.iter().take_while(|_| keys.len() < FEW_KEYS) {
+            let (mut rows, mut link) = (Vec::new(), self.head(key));
+            while let Some(&next) = self.links.get(link as usize) {
+                rows.push(std::mem::replace(&mut link, next));
+            }
+            if link == NONE && rows.len() >= LONG {
+                self.runs.push(Vec::new());
+                link = NONE - self.runs.len() as u32;
+            }
+            if link != NONE {
+                self.runs[(NONE - 1 - link) as usize].extend(rows.into_iter().rev());
+                self.heads[key as usize] = link;
+            }
+        }
+    }
+
     /// Visits `(position among the keys, row, count)`.
     #[inline]
     pub fn visit_all(&self, keys: &[u32], mut visit: impl FnMut(u32, u32, Diff)) {
@@ -70,10 +95,15 @@ impl Chains {
             if kept == 0 {
                 return;
             }
-            for &(at, row) in &reached {
-                visit(at, row, self.counts.get(row as usize).copied().unwrap_or(1));
+            for (at, link) in &reached {
+                let run = self.runs.get((NONE - 1 - link) as usize);
+                for &row in run.map_or(std::slice::from_ref(link), Vec::as_slice) {
+                    visit(*at, row, self.counts.get(row as usize).copied().unwrap_or(1));
+                }
             }
-            reached.iter_mut().for_each(|(_, row)| *row = self.links[*row as usize]);
+            reached
+                .iter_mut()
+                .for_each(|(_, link)| *link = self.links.get(*link as usize).copied().unwrap_or(NONE));
         }
     }
 }
@@ -86,7 +116,7 @@ mod tests {
     fn each_key_gives_back_its_rows() {
         let mut random = fastrand::Rng::with_seed(6);
         let (mut chains, mut twin) = (Chains::new([&Type::Int]), Vec::new());
-        for batch in 0..30 {
+        for batch in 0..60 {
             let keys: Vec<u32> = (0..random.usize(..20)).map(|_| random.u32(..15)).collect();
             let cells: Vec<i64> = keys.iter().map(|_| random.i64(..)).collect();
             let diffs: Vec<Diff> =
@@ -95,6 +125,7 @@ mod tests {
             twin.extend((0..keys.len()).map(|row| (keys[row], cells[row], diffs[row])));
 
             let (asked, mut found) = (Vec::from_iter((0..20).chain([NONE])), Vec::new());
+            chains.settle(&asked[..random.usize(..asked.len())]);
             chains.visit_all(&asked, |at, row, count| {
                 found.push((asked[at as usize], chains.store.ints(0)[row as usize], count))
             });
@@ -102,5 +133,6 @@ mod tests {
             twin.sort_unstable();
             assert_eq!(found, twin);
         }
+        assert!(!chains.runs.is_empty());
     }
 }

@@ -59,8 +59,7 @@ fn write(ty: &Type, cells: &[&Value], layers: &mut Vec<Layer>) -> Result<()> {
         Type::Int => layers.push(Layer::Ints(each(ty, cells, Value::as_int)?)),
         Type::Float => layers.push(Layer::Floats(each(ty, cells, Value::as_float)?)),
         Type::Bytes => {
-            let bytes =
-                each(ty, cells, |cell| if let Value::Bytes(bytes) = cell { Some(bytes) } else { None })?;
+            let bytes = each(ty, cells, Value::as_bytes)?;
             layers.push(Layer::Bytes(spans(&bytes)));
         }
         Type::Json => {

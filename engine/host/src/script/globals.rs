@@ -79,7 +79,7 @@ fn line(out: &mut dyn Write, text: &rquickjs::String) -> Result<()> {
 }
 
 fn bytes_in(value: &Value) -> &[u8] {
-    if let Value::Bytes(bytes) = value { bytes } else { &[] }
+    value.as_bytes().unwrap_or_default()
 }
 
 fn url_parts(url: &Url) -> Value {

@@ -78,7 +78,7 @@ fn many_changes_reach_their_rows_though_someone_else_writes_too() {
 }
 
 #[test]
-fn a_replay_that_runs_ahead_of_the_server_hides_no_failure_and_loses_no_epoch() {
+fn a_replay_that_fails_keeps_the_epochs_before_and_no_other() {
     let (database, folder) = (Database::start(), TempDir::new().unwrap());
     let input = folder.path().join("in.csv");
     let script = format!(

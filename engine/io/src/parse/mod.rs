@@ -100,9 +100,7 @@ impl Slot {
         [option, entry]: [&'static str; 2],
         set: fn(&mut Slot, &Value) -> Result<()>,
     ) -> Result<()> {
-        let entries =
-            |value: &Value| if let Value::Object(entries) = value { Some(entries.clone()) } else { None };
-        for (name, value) in options.read(option, "an object", entries)?.unwrap_or_default().iter() {
+        for (name, value) in options.read(option, "an object", Value::as_object)?.unwrap_or_default() {
             let Some(slot) = slots.iter_mut().find(|slot| slot.field.name == **name) else {
                 let hint = nearest(name, slots.iter().map(|slot| slot.field.name.as_str()));
                 bail!("there is a {entry} for \"{name}\", which is no column; {hint}");

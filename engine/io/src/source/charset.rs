@@ -18,10 +18,10 @@ impl Charset {
     }
 
     /// Takes the mark off the start of a file.
-    pub fn start(self, head: &mut Vec<u8>) -> Result<Transcoder> {
+    pub fn start(self, head: &mut Vec<u8>) -> Transcoder {
         let (encoding, mark) = Encoding::for_bom(head).unwrap_or((self.0, 0));
         head.drain(..mark);
-        Ok(Transcoder((encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling())))
+        Transcoder((encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling()))
     }
 }
 

@@ -133,7 +133,7 @@ impl Records {
             }
             none => {
                 from = 0;
-                none.insert(settings.charset.start(text)?)
+                none.insert(settings.charset.start(text))
             }
         };
         transcoder.convert(text, from, self.ended);

@@ -88,8 +88,9 @@ struct Bound {
 impl Port {
     /// One that can be checked, and not run.
     pub fn unbound(declared: Declared) -> Result<Port> {
+        let has_empty_key = declared.primary_key.as_ref().is_some_and(Vec::is_empty);
         let description = describe("live input", declared, Changes::Retracts)?;
-        if description.fields.is_empty() || description.key.as_ref().is_some_and(Vec::is_empty) {
+        if description.fields.is_empty() || has_empty_key {
             bail!("the schema and the primaryKey of a live input must each name a column");
         }
         Ok(Port { description: Description { key: None, ..description }, bound: None })

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rillway_core::state::Store;
-use rillway_data::{Column, Field, Options, Result, Value, bail, nearest};
+use rillway_data::{Column, Field, Options, Result, Value, bail};
 
 /// Columns, each with whether it descends. Ties go by the id.
 #[derive(PartialEq, Eq)]
@@ -33,20 +33,16 @@ pub struct Selection {
     pub limit: Option<usize>,
 }
 
-fn entries(value: &Value) -> Option<&[(Arc<str>, Value)]> {
-    if let Value::Object(entries) = value { Some(entries) } else { None }
-}
-
 impl Selection {
     pub fn parse(options: &Value, fields: &[Field]) -> Result<Selection> {
         let options = Options::new(options)?;
         let column = |name: &str| -> Result<usize> {
-            let names = || fields.iter().map(|field| field.name.as_str());
-            let unknown = || format!("unknown column \"{name}\"; {}", nearest(name, names())).into();
-            names().position(|other| other == name).ok_or_else(unknown)
+            Field::position(fields, name).or_else(|hint| bail!("unknown column \"{name}\"; {hint}"))
         };
         let (mut columns, mut values) = (Vec::new(), Vec::new());
-        for (name, plain) in options.read("where", "an object of values", entries)?.unwrap_or_default() {
+        for (name, plain) in
+            options.read("where", "an object of values", Value::as_object)?.unwrap_or_default()
+        {
             let at = column(name)?;
             let value =
                 fields[at].ty.admit(plain).map_err(|error| error.within(format!("where {name:?}")))?;

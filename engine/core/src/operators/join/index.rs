@@ -64,8 +64,9 @@ impl Index {
 
     /// Gets keys ready for [`Index::visit_all`].
     pub fn settle(&mut self, keys: &[u32]) {
-        if let Index::Changing(rows) = self {
-            rows.settle(keys);
+        match self {
+            Index::Growing(rows) => rows.settle(keys),
+            Index::Changing(rows) => rows.settle(keys),
         }
     }
 

@@ -12,9 +12,9 @@ use std::sync::{Arc, Mutex};
 
 use rillway_data::connector::{
     Backlog, Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted,
-    on_first_worker,
+    on_first_worker, wanted_of,
 };
-use rillway_data::{Batch, Column, Id, Options, Result, Value, bail};
+use rillway_data::{Batch, Id, Options, Result, Value, bail};
 use rillway_io::lock;
 use rillway_io::parse::Slot;
 use tokio::sync::{Semaphore, oneshot};
@@ -35,7 +35,7 @@ pub struct HttpInput {
 
 impl HttpInput {
     pub fn new(options: &Options, declared: Declared, wake: Wake) -> Result<HttpInput> {
-        let Some(fields) = declared.schema else { bail!("the option \"schema\" is missing") };
+        let fields = declared.fields()?;
         let port = options.read("port", "a port number", |port| u16::try_from(port.as_int()?).ok())?;
         let Some(port) = port else { bail!("the option \"port\" is missing") };
         let host =
@@ -162,21 +162,14 @@ impl Reader for HttpReader {
 
     fn read(&mut self, _: &mut Vec<Reject>) -> Result<Option<Batch>> {
         let Some((batch, taken)) = self.epoch.pop_front() else { return Ok(None) };
-        let positions = self.position..self.position + batch.len() as i64;
-        self.position = positions.end;
-        let column = |wanted: &Wanted| match *wanted {
-            Wanted::Field(at) => batch.columns[at].clone(),
-            Wanted::Origin => {
-                Column::ids(positions.clone().map(|at| self.origin.child(at as u64)).collect()).into()
-            }
-            Wanted::Position => Column::ints(positions.clone().collect()).into(),
-        };
+        let rows = wanted_of(&batch, &self.wanted, self.origin, self.position as u64);
+        self.position += batch.len() as i64;
         if self.is_durable {
             self.unsaved.push(taken)
         } else {
             answer(taken)
         }
-        Ok(Some(batch.with_columns(self.wanted.iter().map(column).collect())))
+        Ok(Some(rows))
     }
 
     fn position(&mut self) -> Value {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rillway_data::connector::{Declared, Reject, Wanted};
-use rillway_data::{Batch, Column, Field, Id, Options, Result, Value, bail, nearest};
+use rillway_data::{Batch, Column, Field, Id, Options, Result, Value, bail};
 use rillway_io::parse::{Fault, Slot};
 use serde_json::value::RawValue;
 
@@ -25,15 +25,11 @@ pub struct Debezium {
 
 impl Debezium {
     pub fn new(options: &Options, declared: Declared) -> Result<Debezium> {
-        let Some(fields) = declared.schema else { bail!("the option \"schema\" is missing") };
+        let fields = declared.fields()?;
         let mut encodings = vec![Encoding::Unknown; fields.len()];
-        let entries =
-            |value: &Value| if let Value::Object(entries) = value { Some(entries.clone()) } else { None };
-        for (name, given) in options.read("encodings", "an object", entries)?.unwrap_or_default().iter() {
-            let names = || fields.iter().map(|field| field.name.as_str());
-            let Some(at) = names().position(|other| other == &**name) else {
-                bail!("there is an encoding for \"{name}\", which is no column; {}", nearest(name, names()));
-            };
+        for (name, given) in options.read("encodings", "an object", Value::as_object)?.unwrap_or_default() {
+            let at = Field::position(&fields, name)
+                .or_else(|hint| bail!("there is an encoding for \"{name}\", which is no column; {hint}"))?;
             encodings[at] = Encoding::from_option(given)?;
         }
         let key = rillway_io::primary_key(&fields, declared.primary_key)?;

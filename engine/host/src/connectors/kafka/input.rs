@@ -114,7 +114,7 @@ impl KafkaInput {
         let context = rdkafka::consumer::Consumer::context(&*keeper.consumer).clone();
         let (kept, input) = (Arc::downgrade(&partitions), self.clone());
         let keep = move || keeper.keep(kept, &input.label, &input.patience);
-        std::thread::Builder::new().name("kafka".into()).spawn(keep).map_err(|error| error.to_string())?;
+        crate::threads::spawn("kafka", keep)?;
 
         let needs = match &self.content {
             Content::Rows(decoder) => decoder.needs(wanted),

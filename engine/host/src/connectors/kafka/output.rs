@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rdkafka::message::{Header, OwnedHeaders};
 use rillway_data::connector::{Output, Time, Writer};
-use rillway_data::{Batch, Field, Id, Options, Result, Type, Value, bail, nearest};
+use rillway_data::{Batch, Field, Id, Options, Result, Type, Value, bail};
 use rillway_io::cell;
 use rillway_io::encode::{self, Encoder, Style};
 
@@ -47,13 +47,9 @@ impl KafkaOutput {
         let Some(topic) = options.text("topic")? else { bail!("the option \"topic\" is missing") };
         super::check_topic(topic)?;
         let columns = |option| -> Result<Vec<usize>> {
-            let names = || fields.iter().map(|field| field.name.as_str());
-            let find = |name| match names().position(|other| other == name) {
-                Some(at) => Ok(at),
-                None => bail!(
-                    "the option {option} names \"{name}\", which is no column; {}",
-                    nearest(name, names())
-                ),
+            let find = |name| {
+                Field::position(fields, name)
+                    .or_else(|hint| bail!("the option {option} names \"{name}\", which is no column; {hint}"))
             };
             options.names(option)?.unwrap_or_default().into_iter().map(find).collect()
         };
@@ -266,9 +262,8 @@ impl Writer for KafkaWriter {
         if self.name.is_some() { self.finish() } else { Ok(()) }
     }
 
-    fn catch_up(&mut self) -> Result<()> {
+    fn catch_up(&mut self) {
         self.outbox.catch_up();
-        self.outbox.check()
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -31,7 +31,7 @@ impl ParquetInput {
         declared: Declared,
         builtin: Builtin,
     ) -> Result<ParquetInput> {
-        let Some(fields) = declared.schema else { bail!("the option \"schema\" is missing") };
+        let fields = declared.fields()?;
         options.choice("mode", &[("static", ())])?;
         let key = rillway_io::primary_key(&fields, declared.primary_key)?;
         Ok(ParquetInput {

@@ -173,9 +173,7 @@ impl ParquetWriter {
 impl Writer for ParquetWriter {
     fn write(&mut self, batch: &Batch, time: Time) -> Result<()> {
         let mut batch = self.sound_rows.of(batch, &self.output.path);
-        batch
-            .columns
-            .extend([vec![time; batch.len()], batch.diffs.to_vec()].map(|cells| Column::ints(cells).into()));
+        encode::add_change_columns(&mut batch, time);
         self.held.push(self.output.records(&batch.columns)?);
         if self.has_committed { Ok(()) } else { self.pass_on() }
     }

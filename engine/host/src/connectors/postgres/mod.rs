@@ -1,34 +1,28 @@
 //! `rw.io.postgres.write`: keeps a table current by its primary key, or appends the changes to it.
 //!
-//! Each epoch is one transaction. The run is at most one epoch ahead of it, so a slow database slows the inputs.
+//! Each epoch is one transaction, which is tried again if the connection fails. The run waits for it,
+//! so a slow database slows the inputs.
 
 mod cells;
 mod link;
 mod progress;
 mod server;
 mod table;
-mod transactions;
-
-use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
 
 use rillway_data::connector::{Output, Time, Writer};
-use rillway_data::{Batch, Column, Field, Options, Result, Type, Value, bail};
+use rillway_data::{Batch, Field, Options, Result, Type, Value, bail};
 use rillway_io::encode;
+use tokio_postgres::Client;
 
+use self::link::Link;
 use self::progress::Progress;
-use self::server::Server;
-use self::table::Table;
-use self::transactions::Transactions;
+use self::server::{Failure, Server};
+use self::table::{Statements, Table};
 use super::Native;
 use super::live_keys::{LiveKeys, Net};
-use super::outage::Patience;
+use super::outage::{Outage, Patience};
 use super::sound_rows::SoundRows;
 use super::spool::Held;
-use crate::threads::{STACK_BYTES, lock};
-
-/// The run goes ahead only of an epoch that would be written within the grace that a failure leaves it.
-const BRIEF_ROWS: usize = 50_000;
 
 #[derive(Clone)]
 pub struct PostgresOutput {
@@ -94,34 +88,77 @@ impl Output for PostgresOutput {
 
 impl PostgresOutput {
     fn writer(&self, progress: Option<Progress>) -> Result<Vec<Box<dyn Writer>>> {
-        let is_durable = progress.is_some();
-        let (server, patience) = (self.server.clone(), self.patience.clone());
-        let transactions =
-            Transactions::open(server, &self.table, self.label(), patience, progress, self.replaces)?;
+        let label = &self.label;
+        let link = Link::connect(&self.server, &self.patience);
+        let mut link = link.map_err(|failure| format!("{label}: cannot connect: {}", failure.message))?;
+        let prepared = link.run(async |client| {
+            let has_begun = match &progress {
+                Some(progress) => progress.prepare(client).await?,
+                None => false,
+            };
+            Ok((self.table.prepare(client).await?, has_begun))
+        });
+        let (statements, has_begun) = prepared.map_err(|failure| format!("{label}: {}", failure.message))?;
         Ok(vec![Box::new(PostgresWriter {
+            must_clear: self.replaces && !has_begun,
+            progress,
             output: self.clone(),
+            statements,
+            link: Some(link),
             held: Held::default(),
             sound_rows: SoundRows::default(),
             live_keys: LiveKeys::default(),
-            must_write: transactions.must_clear,
-            transactions: Arc::new(Mutex::new(transactions)),
-            writing: None,
-            is_durable,
+            in_doubt: None,
         })])
     }
 }
 
 struct PostgresWriter {
     output: PostgresOutput,
+    statements: Statements,
+    link: Option<Link>,
     held: Held,
     sound_rows: SoundRows,
     live_keys: LiveKeys,
-    transactions: Arc<Mutex<Transactions>>,
-    writing: Option<JoinHandle<Result<()>>>,
-    /// Even if the epoch is empty, to clear the table.
-    must_write: bool,
-    /// The next checkpoint then forgets an epoch, so that must have arrived.
-    is_durable: bool,
+    /// The rows from before the run go in its first transaction, so readers never see the table empty.
+    must_clear: bool,
+    /// A transaction of the log whose commit got no answer. Writing a table by key twice does no harm.
+    in_doubt: Option<i64>,
+    progress: Option<Progress>,
+}
+
+impl PostgresWriter {
+    /// One try, on a new connection if the last try failed.
+    fn attempt(&mut self, net: &Net, time: Time) -> Result<(), Failure> {
+        let connect = || Link::connect(&self.output.server, &self.output.patience);
+        let mut link = self.link.take().map_or_else(connect, Ok)?;
+        link.run(async |client| self.transact(client, net, time).await)?;
+        (self.link, self.must_clear, self.in_doubt) = (Some(link), false, None);
+        Ok(())
+    }
+
+    async fn transact(&mut self, client: &mut Client, net: &Net, time: Time) -> Result<(), Failure> {
+        if let Some(id) = self.in_doubt
+            && self.statements.was_committed(client, id, time).await?
+        {
+            return Ok(());
+        }
+        let transaction = client.transaction().await?;
+        if let Some(progress) = &self.progress
+            && !progress.advance(&transaction, time).await?
+        {
+            return Ok(transaction.rollback().await?);
+        }
+        if self.must_clear {
+            transaction.batch_execute(&self.statements.clear).await?;
+        }
+        self.statements.apply(&transaction, net).await?;
+        if self.output.table.key.is_empty() && self.progress.is_none() {
+            self.in_doubt =
+                Some(transaction.query_typed_one("SELECT txid_current()", &[]).await?.try_get(0)?);
+        }
+        Ok(transaction.commit().await?)
+    }
 }
 
 impl Writer for PostgresWriter {
@@ -131,47 +168,36 @@ impl Writer for PostgresWriter {
             return self.held.push(&batch).map_err(|error| error.within(label));
         }
         // To a log, each change is a new row.
-        batch
-            .columns
-            .extend([vec![time; batch.len()], batch.diffs.to_vec()].map(|cells| Column::ints(cells).into()));
+        encode::add_change_columns(&mut batch, time);
         self.held.inserted.push(batch).map_err(|error| error.within(label))
     }
 
     fn commit(&mut self, time: Time) -> Result<()> {
-        let (held, label) = (std::mem::take(&mut self.held), self.output.label.clone());
-        let rows = held.deleted.rows + held.inserted.rows;
-        if !std::mem::take(&mut self.must_write) && rows == 0 {
+        let held = std::mem::take(&mut self.held);
+        if held.deleted.rows + held.inserted.rows == 0 && !self.must_clear {
             return Ok(());
         }
+        let label = self.output.label.clone();
         let net = match &self.output.table.key[..] {
             [] => Net { new: held.inserted, ..Net::default() },
             key => self.live_keys.net(held, key).map_err(|error| error.within(&label))?,
         };
-        self.catch_up()?;
-        let transactions = self.transactions.clone();
-        let thread = thread::Builder::new().name("postgres".into()).stack_size(STACK_BYTES);
-        let writing = thread.spawn(move || lock(&transactions).write(&net, time));
-        self.writing = Some(writing.map_err(|error| format!("{label}: {error}"))?);
-        if self.is_durable || rows > BRIEF_ROWS { self.catch_up() } else { Ok(()) }
-    }
-
-    fn catch_up(&mut self) -> Result<()> {
-        let outcome = self.writing.take().map_or(Ok(Ok(())), JoinHandle::join);
-        outcome.unwrap_or_else(|_| bail!("{}: the writer stopped unexpectedly", self.output.label))
+        let patience = self.output.patience.clone();
+        let mut outage = Outage::new(&label, &patience);
+        while let Err(Failure { message, is_transient, is_duplicate }) = self.attempt(&net, time) {
+            if is_duplicate && std::mem::take(&mut self.statements.has_only_our_rows) {
+                continue;
+            } else if !is_transient {
+                bail!("{label}: {message}");
+            }
+            outage.back_off(&message)?;
+        }
+        outage.end();
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {
         // A run without rows has had no epoch in which to clear the table.
-        self.commit(-1)?;
-        self.catch_up()
-    }
-}
-
-impl Drop for PostgresWriter {
-    /// When the run fails, the epoch before is still written.
-    fn drop(&mut self) {
-        if let Err(error) = self.catch_up() {
-            crate::monitor::log(&format!("warning: {}", error.message));
-        }
+        self.commit(-1)
     }
 }

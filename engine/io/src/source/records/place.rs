@@ -89,7 +89,7 @@ impl Records {
             }
             if let Some(transcoder) = &mut self.transcoder {
                 if done == 0 {
-                    *transcoder = settings.charset.start(&mut text)?;
+                    *transcoder = settings.charset.start(&mut text);
                 }
                 transcoder.convert(&mut text, 0, false);
             }
