@@ -194,6 +194,15 @@ test("with a version, a disk cache survives edits around the function", async (t
   assert.equal(await printed("3", "b", "-n"), "call 1\n-1\n");
 });
 
+test("two functions cannot share a disk cache", async (t) => {
+  const { code, stderr } = await new Folder(t).run(`
+    const times = (k) => rw.udf((v) => v * k, { returns: "int", cache: { store: "disk", version: "1" } });
+    const both = rw.tableFromRows([{ v: 5 }]).select((r) => ({ a: times(2)(r.v), b: times(3)(r.v) }));
+    await both.collect({ persistence: { path: "cache", mode: "cache" } });`);
+  assert.equal(code, 1);
+  assert.match(stderr, /same text and version/);
+});
+
 test("a disk cache drops its oldest and its expired entries", async (t) => {
   const folder = new Folder(t);
   const printed = async (n, cache) => (

@@ -25,7 +25,20 @@ const reduced = async (rw, reducer, type, changes) => {
   return updates.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
 };
 
+/** What becomes of a reducer that fails: under `fillError` alone, and with another use beside that. */
+const filled = async (rw) => {
+  const table = rw.tableFromRows([{ a: 1 }, { a: 2 }]);
+  const fill = (r) => rw.fillError(rw.reducers.unique(r.a), -1);
+  const alone = await table.reduce((r) => ({ u: fill(r) })).collect();
+  const both = table.reduce((r) => ({ u: fill(r), v: rw.reducers.unique(r.a) }));
+  return [alone, await both.collect().catch(({ message }) => message.includes("both 1 and 2"))];
+};
+
 for (const host of Object.keys(HOSTS)) {
+  test(`${host}: fillError catches the failure of a reducer`, async (t) => {
+    assert.deepEqual(await evaluate(t, host, filled), [[{ u: -1 }], true]);
+  });
+
   for (const [name, reducer, type, changes, expected] of [
     [
       "the min of 5, 0, 3 is 0",

@@ -135,6 +135,25 @@ test("a run-time error is undone before anything is published", () => {
   assert.throws(() => live.view(orders.select((o) => ({ q: o.id.mod(o.amount.sub(2)) }))), /zero/);
 });
 
+test("an undone write leaves the results of functions as they were", () => {
+  const { live, orders, put } = shop();
+  let [calls, heard] = [0, 0];
+  const stamp = rw.udf(() => ++calls, { returns: "int" });
+  const view = live.view(orders.select((o) => ({ stamp: stamp(o.customer), amount: o.amount })));
+  live.view(orders.select((o) => ({ q: rw.lit(1).div(o.amount) })));
+  put([1, "ann", 1]);
+  view.subscribe(() => heard++);
+  for (const customer of ["ann", "bob", "ann"]) assert.throws(() => put([1, customer, 0]), /zero/);
+  assert.deepEqual([cells(view), heard], [["1:1"], 0]);
+  put([1, "ann", 2]);
+  assert.deepEqual(cells(view), [`${calls}:2`]);
+  assert.ok(calls > 1);
+});
+
+test("the error log, which would stay empty, is refused", () => {
+  assert.throws(() => rw.live().view(rw.errorLog()), /cannot see into the others/);
+});
+
 test("only a table that depends on history is lost, and only by its own failure", () => {
   const { live, orders, put } = shop();
   const last = live.view(orders.reduce((o) => ({ id: latest(o.id) })));

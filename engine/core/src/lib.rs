@@ -9,7 +9,7 @@ mod plan;
 mod run;
 pub mod state;
 
-pub use context::{CallAnswer, CallRequest, Mesh, Message, Piece, Ticket};
+pub use context::{CallAnswer, CallRequest, Mesh, Message, Piece, Ticket, Undo};
 pub use lower::check;
 pub use plan::{Connections, Function, Plan, Settings};
 pub use rillway_expr::Fault;

@@ -13,7 +13,7 @@ use redb::{
     TableDefinition,
 };
 use rillway_data::connector::Millis;
-use rillway_data::{Error, Id, Result, Type, Value};
+use rillway_data::{Error, Id, Result, Type, Value, bail};
 use rillway_session::functions::{Cache, CachePolicy, Store};
 
 use crate::clock;
@@ -34,11 +34,13 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 pub struct DiskStore {
     path: String,
     script: Id,
+    /// The function that has each cache.
+    owners: Mutex<BTreeMap<Id, i64>>,
 }
 
 impl DiskStore {
     pub fn new(path: &str, script: &[Value]) -> DiskStore {
-        DiskStore { path: path.into(), script: Id::of(script) }
+        DiskStore { path: path.into(), script: Id::of(script), owners: Mutex::default() }
     }
 
     fn database(&self) -> Result<Arc<Database>> {
@@ -71,6 +73,11 @@ impl Store for DiskStore {
             Some(version) => Id::of(&[source, version.as_str().into()]),
             None => Id::of(&[source, self.script.into(), function.into()]),
         };
+        if *lock(&self.owners).entry(id).or_insert(function) != function {
+            bail!(
+                "two functions have the same text and version, so they would share results; give each a new version of its own"
+            );
+        }
         let mut cache = DiskCache {
             database: self.database()?,
             tables: Tables::of(id),

@@ -15,7 +15,7 @@ pub enum Style {
 }
 
 pub(crate) fn delimiter(options: &Options) -> Result<Option<u8>> {
-    options.read("delimiter", "one character such as \",\", \";\" or \"\\t\"", |value| {
+    options.read("delimiter", "one ASCII character such as \",\", \";\" or \"\\t\"", |value| {
         let &[byte] = value.as_str()?.as_bytes() else { return None };
         let in_cells = byte.is_ascii_alphanumeric() || b"\"\r\n .-+".contains(&byte);
         (!in_cells).then_some(byte)

@@ -20,6 +20,7 @@ impl Incident {
     fn to_error(&self) -> Error {
         let message = match &self.row {
             Value::Null => self.message.clone(),
+            Value::Text(record) if record.is_empty() => self.message.clone(),
             Value::Object(cells) if cells.is_empty() => self.message.clone(),
             row => format!("{}, in the row {row}", self.message),
         };

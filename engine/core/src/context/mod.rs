@@ -72,9 +72,20 @@ pub(crate) trait Operator {
     }
 }
 
+/// Whether the host takes epochs back, by following one with its inverse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Undo {
+    #[default]
+    Never,
+    Possibly,
+    /// This epoch is the inverse of the last.
+    Now,
+}
+
 /// Where the run stands.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Moment {
+    pub undo: Undo,
     /// Counts epochs from 0.
     pub epoch: i64,
     pub time: Time,

@@ -12,12 +12,28 @@ use super::scope::{Scope, walk};
 use crate::plan::{Aggregate, Edge, Op, Origin};
 
 /// The reducers that a call's columns use, each with the first column that does.
-pub struct Reducers<'v>(Vec<(&'v Value, Arc<str>)>);
+pub struct Reducers<'v> {
+    all: Vec<(&'v Value, Arc<str>)>,
+    /// Those with a use that no `fillError` is around.
+    uncaught: Vec<&'v Value>,
+}
+
+fn find_uncaught<'v>(column: &'v Value, found: &mut Vec<&'v Value>) {
+    walk(column, &mut |expr| {
+        match (field(expr, "call").as_str(), field(expr, "args").as_list()) {
+            (Some("fillError"), Some([_, replacement])) => find_uncaught(replacement, found),
+            _ if expr.get("reducer").is_some() => found.push(expr),
+            _ => return true,
+        }
+        false
+    });
+}
 
 impl<'v> Reducers<'v> {
     pub fn of(call: &Call<'v>) -> Result<Self> {
-        let mut found: Vec<(&Value, Arc<str>)> = Vec::new();
+        let (mut found, mut uncaught): (Vec<(&Value, Arc<str>)>, _) = Default::default();
         for (name, column) in pairs(call.field("columns"))? {
+            find_uncaught(column, &mut uncaught);
             walk(column, &mut |expr| {
                 let is_reducer = expr.get("reducer").is_some();
                 if is_reducer && !found.iter().any(|(known, _)| *known == expr) {
@@ -26,12 +42,12 @@ impl<'v> Reducers<'v> {
                 !is_reducer
             });
         }
-        Ok(Reducers(found))
+        Ok(Reducers { all: found, uncaught })
     }
 
     /// The rows as the reducers must get them.
     pub fn prepare(&self, graph: &mut Graph, rows: &Edge) -> Result<Edge> {
-        match self.0.iter().find(|(reducer, _)| reducers::depends_on_history(reducer)) {
+        match self.all.iter().find(|(reducer, _)| reducers::depends_on_history(reducer)) {
             Some((reducer, _)) if graph.scope(rows).is_some() => {
                 bail!(
                     "{} depends on when rows came, so it cannot be used in iterate",
@@ -57,11 +73,12 @@ impl<'v> Reducers<'v> {
         let order = Order { sort_by, id: scope.edge.expr(0) };
         let mut all: Vec<(Typed, Arc<str>)> =
             extra.into_iter().map(|typed| (typed, "$value".into())).collect();
-        for (reducer, name) in &self.0 {
+        for (reducer, name) in &self.all {
             scope.target = name.clone();
             let args = scope.exprs(list(field(reducer, "args"))?);
             let typed = args.and_then(|args| reducers::check(scope.graph, reducer, args, &order));
-            all.push((typed.map_err(|error| error.within(format_args!("column \"{name}\"")))?, name.clone()));
+            let typed = typed.map_err(|error| error.within(format_args!("column \"{name}\"")))?;
+            all.push((Typed { quiet: !self.uncaught.contains(reducer), ..typed }, name.clone()));
         }
         aggregate(scope.graph, &scope.edge, keys, all)
     }
@@ -85,9 +102,9 @@ impl<'v> Reducers<'v> {
         scope.group = Some(
             [("$id".into(), with_id.expr(0))].into_iter().chain(window.into_iter().map(shifted)).collect(),
         );
-        let first = with_id.width() - self.0.len();
+        let first = with_id.width() - self.all.len();
         scope.known =
-            self.0.iter().zip(first..).map(|((reducer, _), at)| (*reducer, with_id.expr(at))).collect();
+            self.all.iter().zip(first..).map(|((reducer, _), at)| (*reducer, with_id.expr(at))).collect();
         Ok(scope)
     }
 }
@@ -106,7 +123,7 @@ pub fn aggregate(
     };
     let mut inputs: Vec<Named> = keys.iter().map(|key| (name(key, &"$key".into()), key.clone())).collect();
     let mut outputs = Vec::new();
-    for (Typed { reducer, args, skips_nulls_of, ty }, target) in aggregates {
+    for (Typed { reducer, args, skips_nulls_of, quiet, ty }, target) in aggregates {
         let mut place = |arg: Expr| {
             inputs.iter().position(|(_, known)| *known == arg).unwrap_or_else(|| {
                 inputs.push((name(&arg, &target), arg));
@@ -114,7 +131,7 @@ pub fn aggregate(
             })
         };
         let args = args.into_iter().map(&mut place).collect();
-        outputs.push(Aggregate { reducer, args, skips_nulls_of, insert_only, ty, name: target });
+        outputs.push(Aggregate { reducer, args, skips_nulls_of, insert_only, quiet, ty, name: target });
     }
     let mut spec = Spec::keyed(Op::Reduce, keys.len(), graph.map(rows, inputs)?.fixing(keys.len()));
     for aggregate in outputs {

@@ -12,6 +12,7 @@ pub struct Typed {
     pub reducer: Reducer,
     pub args: Vec<Expr>,
     pub skips_nulls_of: Option<usize>,
+    pub quiet: bool,
     pub ty: Type,
 }
 
@@ -34,7 +35,7 @@ pub fn depends_on_history(reducer: &Value) -> bool {
 
 impl Typed {
     fn new(reducer: Reducer, args: Vec<Expr>, ty: Type) -> Typed {
-        Typed { reducer, args, skips_nulls_of: None, ty }
+        Typed { reducer, args, skips_nulls_of: None, quiet: false, ty }
     }
 
     fn skipping_nulls(self, of: usize, skips: bool) -> Typed {

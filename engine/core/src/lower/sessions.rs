@@ -50,7 +50,13 @@ pub fn label(
 }
 
 fn last(time: &Expr) -> Typed {
-    Typed { reducer: Reducer::Max, args: vec![time.clone()], skips_nulls_of: None, ty: time.ty().clone() }
+    Typed {
+        reducer: Reducer::Max,
+        args: vec![time.clone()],
+        skips_nulls_of: None,
+        quiet: false,
+        ty: time.ty().clone(),
+    }
 }
 
 pub fn windows(graph: &mut Graph, call: &Call, events: &Events, options: &Options) -> Result<Windowed> {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use rillway_data::{BATCH_ROWS, Batch, Column, Mark, Type, Value};
 
 use super::{Blueprint, saving, show_row};
-use crate::context::{CallAnswer, Context, Operator, Progress, Ticket, UNFINISHED};
+use crate::context::{CallAnswer, Context, Operator, Progress, Ticket, UNFINISHED, Undo};
 use crate::plan::Call;
 use crate::state::{Bag, RowSet};
 
@@ -36,6 +36,9 @@ pub struct Caller {
     remembered: RowSet,
     /// By slot: the result, and how the number of its rows changes with a loop's iteration.
     memos: Vec<(Option<Outcome>, Bag<u32>)>,
+    /// Where epochs can be undone: by slot, the results whose rows went in the last one and in this one.
+    lapsed: [BTreeMap<u32, Outcome>; 2],
+    epoch: i64,
     running: BTreeMap<Ticket, Job>,
     /// Jobs that need a result which another job has asked for.
     following: Vec<Job>,
@@ -57,6 +60,8 @@ impl Caller {
                 && function.options.get("deterministic") != Some(&Value::Bool(true)),
             remembered: RowSet::new(port.edge.types().take(port.fixed), blueprint.seed),
             memos: Vec::new(),
+            lapsed: Default::default(),
+            epoch: 0,
             running: BTreeMap::new(),
             following: Vec::new(),
         }
@@ -107,17 +112,42 @@ impl Caller {
     }
 
     fn recall(&mut self, Job { batch, called, outcomes }: &mut Job, cx: &mut Context) {
+        if std::mem::replace(&mut self.epoch, cx.moment().epoch) != self.epoch {
+            self.age_lapsed(cx.moment().undo);
+        }
         let slots = self.remembered.intern(&batch.columns[..self.arguments + 2], batch.len());
         self.memos.resize_with(self.remembered.capacity(), Default::default);
         for (row, &slot) in slots.iter().enumerate() {
             let shortcut = self.shortcut(batch, row);
             let (outcome, rows) = &mut self.memos[slot as usize];
+            if outcome.is_none() {
+                *outcome = self.lapsed[0].get(&slot).cloned();
+            }
             let outcome = outcome.get_or_insert_with(|| {
                 called.extend(shortcut.is_none().then_some(row as u32));
                 Rc::new(shortcut.map_or_else(OnceCell::new, |value| (value, None).into()))
             });
             outcomes.push(outcome.clone());
             rows.add(cx.moment().iteration, batch.diffs[row]);
+        }
+        if cx.moment().undo == Undo::Never {
+            return self.forget_unused(slots);
+        }
+        for slot in slots {
+            let (outcome, rows) = &mut self.memos[slot as usize];
+            if let Some(outcome) = outcome.take_if(|_| rows.is_empty()) {
+                self.lapsed[1].entry(slot).or_insert(outcome);
+            }
+        }
+    }
+
+    /// At the start of an epoch. Only an undo gives rows the results that they had before.
+    fn age_lapsed(&mut self, undo: Undo) {
+        let [older, last] = std::mem::take(&mut self.lapsed);
+        let mut slots: Vec<u32> = older.into_keys().filter(|slot| !last.contains_key(slot)).collect();
+        match undo {
+            Undo::Now => self.lapsed[0] = last,
+            _ => slots.extend(last.into_keys()),
         }
         self.forget_unused(slots);
     }

@@ -44,6 +44,8 @@ pub struct Aggregate {
     pub skips_nulls_of: Option<usize>,
     /// Whether no deletion can reach it.
     pub insert_only: bool,
+    /// Whether a `fillError` catches its failures.
+    pub quiet: bool,
     pub ty: Type,
     pub name: Arc<str>,
 }

@@ -115,6 +115,11 @@ impl Plan {
         self.stops_on_error && uses.next() == Some(true) && uses.all(|is_reported| is_reported)
     }
 
+    /// Whether it reads the error log or the late rows.
+    pub fn shows_incidents(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.op, Op::Log(_)))
+    }
+
     /// Whether an epoch leaves a trace even after its inverse has followed.
     pub fn depends_on_history(&self) -> bool {
         let remembers = |origin: &Origin| matches!(origin, Origin::Aggregate(a) if a.depends_on_history());

@@ -9,7 +9,7 @@ use rillway_data::{Batch, Result};
 
 use super::checkpoint::{Keeper, Urge};
 use crate::context::{
-    CallAnswer, CallRequest, Calls, Incidents, Links, Mesh, Moment, Route, Shared, Station, Word,
+    CallAnswer, CallRequest, Calls, Incidents, Links, Mesh, Moment, Route, Shared, Station, Undo, Word,
 };
 use crate::operators;
 use crate::plan::{Connections, Log, Op, Plan};
@@ -72,6 +72,8 @@ pub struct Runner {
     /// This worker's last vote, without the clock, if that left the run idle.
     idle_vote: Option<[i64; 4]>,
     has_half_steps: bool,
+    /// For the epochs that begin from now on.
+    pub undo: Undo,
     wants_to_stop: bool,
     /// Only once all workers know, or an epoch would lack the rows of those that did.
     is_stopping: bool,
@@ -124,6 +126,7 @@ impl Runner {
             seed,
             unfinished: Vec::new(),
             has_half_steps: nodes.iter().any(|node| node.op.starts_half_steps()),
+            undo: Undo::Never,
             wants_to_stop: false,
             is_stopping: false,
             keeper: None,
@@ -291,6 +294,7 @@ impl Runner {
             epoch: self.last_time.map_or(0, |_| self.shared.moment.epoch + 1),
             time: self.last_time.map_or(time, |last| time.max(last.saturating_add(1))),
             half_step_follows: self.has_half_steps,
+            undo: self.undo,
             closing: own_time.is_none() && wish == Wish::Close as i64,
             ..Moment::default()
         };

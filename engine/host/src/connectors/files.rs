@@ -1,6 +1,7 @@
 //! The machine's file system, as the file connectors see it.
 
 use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::{fs, path::Path};
 
@@ -25,12 +26,20 @@ impl Files for Disk {
     }
 
     fn open(&self, path: &str) -> io::Result<Box<dyn File>> {
-        Ok(Box::new(Handle(fs::File::open(path)?)))
+        Ok(Box::new(Handle::of(fs::File::open(path)?)))
     }
 
     fn create(&self, path: &str) -> io::Result<Box<dyn File>> {
+        // Opened anew, a file that the shell has redirected to would have two offsets, and be written over.
+        match path {
+            "/dev/stdout" | "/dev/fd/1" => {
+                return Ok(Box::new(Handle { is_stdout: true, ..shared(io::stdout())? }));
+            }
+            "/dev/stderr" | "/dev/fd/2" => return Ok(Box::new(shared(io::stderr())?)),
+            _ => {}
+        }
         Path::new(path).parent().map_or(Ok(()), fs::create_dir_all)?;
-        Ok(Box::new(Handle(fs::File::options().append(true).create(true).open(path)?)))
+        Ok(Box::new(Handle::of(fs::File::options().append(true).create(true).open(path)?)))
     }
 
     fn warn(&self, message: &str) {
@@ -42,28 +51,47 @@ impl Files for Disk {
     }
 }
 
-struct Handle(fs::File);
+struct Handle {
+    file: fs::File,
+    is_stdout: bool,
+}
+
+impl Handle {
+    fn of(file: fs::File) -> Handle {
+        Handle { file, is_stdout: false }
+    }
+}
 
 impl File for Handle {
     fn stat(&self) -> io::Result<Stat> {
-        Ok(stat(&self.0.metadata()?))
+        Ok(stat(&self.file.metadata()?))
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        match self.0.read_at(buffer, offset) {
+        match self.file.read_at(buffer, offset) {
             // A pipe is read once, from start to end.
-            Err(error) if error.kind() == io::ErrorKind::NotSeekable => (&self.0).read(buffer),
+            Err(error) if error.kind() == io::ErrorKind::NotSeekable => (&self.file).read(buffer),
             read => read,
         }
     }
 
     fn append(&self, bytes: &[u8]) -> io::Result<()> {
-        (&self.0).write_all(bytes)
+        match (&self.file).write_all(bytes) {
+            Err(error) if self.is_stdout && error.kind() == io::ErrorKind::BrokenPipe => {
+                crate::interrupt::output_closed();
+                Ok(())
+            }
+            written => written,
+        }
     }
 
     fn truncate(&self, size: u64) -> io::Result<()> {
-        self.0.set_len(size)
+        self.file.set_len(size)
     }
+}
+
+fn shared(stream: impl AsFd) -> io::Result<Handle> {
+    Ok(Handle::of(stream.as_fd().try_clone_to_owned()?.into()))
 }
 
 fn text(name: std::ffi::OsString) -> io::Result<String> {

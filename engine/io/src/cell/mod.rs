@@ -5,13 +5,22 @@ mod number;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use rillway_data::{Result, Type, Value, bail, time};
+use rillway_data::{Options, Result, Type, Value, bail, time};
 
 /// What is known of how a source spells its cells.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spelling {
     pub decimal: Decimal,
     pub day_first: Option<bool>,
+}
+
+impl Spelling {
+    /// From the options `decimal` and `dateOrder`.
+    pub fn new(options: &Options) -> Result<Spelling> {
+        let decimal = options.choice("decimal", &[(".", Decimal::Point), (",", Decimal::Comma)])?;
+        let day_first = options.choice("dateOrder", &[("dmy", true), ("mdy", false)])?;
+        Ok(Spelling { decimal: decimal.unwrap_or_default(), day_first })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -68,6 +68,10 @@ pub fn read<'a>(
             let (cells, others) = plain_cells(plain, move |span| digits::long_int(text, span));
             Data::Int(rest.complete(cells, &others, |span| digits::int(text, span), Value::as_int))
         }
+        // In JSON the comma counts only within quotes, which the quick ways do not see.
+        ty @ Type::Float if slot.spelling.decimal == Decimal::Comma && decimal != Decimal::Comma => {
+            return Column::from_values(ty, (0..spans.len()).map(|row| rest.value(row)));
+        }
         Type::Float if is_short => {
             let (packed, others) = plain_cells(plain, move |span| Packed::float(text, span, decimal));
             let cells = packed.into_iter().map(Packed::to_float).collect();

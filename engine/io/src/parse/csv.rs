@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use rillway_data::{Column, Result, Type, Value, bail};
 
 use super::columns::{self, Notation};
-use super::scan::{self, Structure, count_lines};
+use super::scan::{self, Separator, Structure, count_lines};
 use super::span::Span;
 use super::{Fault, Parsed, Slot, utf8};
 use crate::cell::{self, Decimal, Spelling};
@@ -29,8 +29,12 @@ pub struct Csv {
 }
 
 impl Csv {
+    pub(crate) fn separator(&self) -> Separator {
+        Separator { delimiter: self.delimiter, is_padded: self.is_padded }
+    }
+
     pub(super) fn parse(&self, slots: &[Slot], text: &[u8]) -> Parsed {
-        let Structure { starts, lines, has_returns } = scan::cells(text, self.delimiter);
+        let Structure { starts, lines, has_returns } = scan::cells(text, self.separator());
         let mut parsed = Parsed::default();
         // For each row, the number of its first cell.
         let firsts = self.regular_rows(text, &starts, lines, &mut parsed);

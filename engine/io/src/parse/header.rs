@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rillway_data::{Options, Result, Value, bail, nearest};
 
 use super::csv::{self, Csv};
+use super::scan::Separator;
 use super::{Slot, scan};
 use crate::cell::{Decimal, Spelling};
 use crate::encode;
@@ -16,8 +17,7 @@ const TITLE_LINES: usize = 20;
 #[derive(Clone, Debug)]
 pub struct Dialect {
     delimiter: Option<u8>,
-    decimal: Option<Decimal>,
-    day_first: Option<bool>,
+    spelling: Spelling,
     skip_rows: Option<usize>,
     escape_formulas: bool,
 }
@@ -33,8 +33,7 @@ impl Dialect {
     pub fn new(options: &Options) -> Result<Dialect> {
         Ok(Dialect {
             delimiter: encode::delimiter(options)?,
-            decimal: options.choice("decimal", &[(".", Decimal::Point), (",", Decimal::Comma)])?,
-            day_first: options.choice("dateOrder", &[("dmy", true), ("mdy", false)])?,
+            spelling: Spelling::new(options)?,
             skip_rows: options.count("skipRows", 0)?,
             escape_formulas: options.flag("escapeFormulas")?.unwrap_or(true),
         })
@@ -42,7 +41,7 @@ impl Dialect {
 
     /// Searches the start of a file. `complete` says that no more of it is there for now.
     pub fn search(&self, slots: &[Slot], text: &[u8], complete: bool) -> Result<Search> {
-        let usual = if self.decimal == Some(Decimal::Comma) { b";,\t|" } else { b",;\t|" };
+        let usual = if self.spelling.decimal == Decimal::Comma { b";,\t|" } else { b",;\t|" };
         let delimiters = self.delimiter.as_ref().map_or(&usual[..], std::slice::from_ref);
         let most = if self.skip_rows.is_some() { 1 } else { TITLE_LINES + 1 };
         let mut lines = text.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
@@ -86,7 +85,7 @@ impl Dialect {
 
     /// The cells of the first record, and where it ends.
     fn names(&self, text: &[u8], delimiter: u8) -> Option<(Vec<String>, usize)> {
-        let starts = scan::cells(text, delimiter).starts;
+        let starts = scan::cells(text, Separator { delimiter, is_padded: false }).starts;
         let cells = 1 + starts[1..].iter().position(|&start| text[start as usize - 1] == b'\n')?;
         let name = |number| {
             let cell = String::from_utf8_lossy(&text[csv::cell(text, &starts, number).range()]);
@@ -111,7 +110,10 @@ impl Dialect {
             }
         }
         // Semicolons are the habit where commas mark decimals.
-        let likely = if delimiter == b';' { Decimal::Unknown } else { Decimal::LikelyPoint };
+        let decimal = match self.spelling.decimal {
+            Decimal::LikelyPoint if delimiter == b';' => Decimal::Unknown,
+            given => given,
+        };
         let last_name = names.iter().rposition(|name| !name.trim().is_empty());
         Ok(Csv {
             delimiter,
@@ -119,7 +121,7 @@ impl Dialect {
             places,
             width: names.len(),
             is_padded: names.len() > 1 && names[1..].iter().all(|name| name.starts_with(' ')),
-            spelling: Spelling { decimal: self.decimal.unwrap_or(likely), day_first: self.day_first },
+            spelling: Spelling { decimal, ..self.spelling },
             escape_formulas: self.escape_formulas,
         })
     }

@@ -34,6 +34,8 @@ pub struct Slot {
     pub rule: Option<Rule>,
     /// In JSON, the names that lead to it. Empty if that is its own name.
     pub nesting: Vec<String>,
+    /// Of a cell that comes as text. A CSV file's layout has its own.
+    pub spelling: Spelling,
 }
 
 /// What an int stands for, which limits its values.
@@ -61,10 +63,16 @@ impl Rule {
 }
 
 impl Slot {
-    /// One for each field, with the option `defaults`.
+    /// One for each field, with the options `defaults`, `decimal` and `dateOrder`.
     pub fn all(fields: &[Field], options: &Options) -> Result<Vec<Slot>> {
-        let slot =
-            |field: &Field| Slot { field: field.clone(), default: None, rule: None, nesting: Vec::new() };
+        let spelling = Spelling::new(options)?;
+        let slot = |field: &Field| Slot {
+            field: field.clone(),
+            default: None,
+            rule: None,
+            nesting: Vec::new(),
+            spelling,
+        };
         let mut slots: Vec<Slot> = fields.iter().map(slot).collect();
         Slot::set(&mut slots, options, ["defaults", "default"], |slot, value| {
             slot.default = Some(slot.field.ty.admit(value)?);
@@ -228,7 +236,7 @@ impl Notation for Bare {
     fn value(&self, slot: &Slot, cell: &[u8]) -> Result<Value> {
         match &slot.default {
             Some(default) if cell.is_empty() => Ok(default.clone()),
-            _ => cell::parse(&slot.field.ty, utf8(cell)?, Spelling::default()),
+            _ => cell::parse(&slot.field.ty, utf8(cell)?, slot.spelling),
         }
     }
 }

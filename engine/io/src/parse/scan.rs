@@ -27,6 +27,13 @@ pub fn count_lines(text: &[u8]) -> usize {
     count
 }
 
+#[derive(Clone, Copy)]
+pub struct Separator {
+    pub delimiter: u8,
+    /// Whether spaces may stand between it and an opening quote.
+    pub is_padded: bool,
+}
+
 pub struct Structure {
     /// 0, and the offset after each separator that is outside quotes.
     pub starts: Vec<u32>,
@@ -36,39 +43,46 @@ pub struct Structure {
 }
 
 /// The separators are delimiters and line feeds.
-pub fn cells(text: &[u8], delimiter: u8) -> Structure {
-    dispatch!(Level::new(), simd => structure::<_, true>(simd, text, delimiter))
+pub fn cells(text: &[u8], separator: Separator) -> Structure {
+    dispatch!(Level::new(), simd => structure::<_, true>(simd, text, separator))
 }
 
 /// The separators are line feeds.
-pub fn records(text: &[u8], delimiter: u8) -> Structure {
-    dispatch!(Level::new(), simd => structure::<_, false>(simd, text, delimiter))
+pub fn records(text: &[u8], separator: Separator) -> Structure {
+    dispatch!(Level::new(), simd => structure::<_, false>(simd, text, separator))
 }
 
 #[inline(always)]
-fn structure<S: Simd, const CELLS: bool>(simd: S, text: &[u8], delimiter: u8) -> Structure {
+fn structure<S: Simd, const CELLS: bool>(simd: S, text: &[u8], separator: Separator) -> Structure {
     let (chunks, rest) = text.as_chunks::<64>();
     let mut last = [b' '; 64];
     last[..rest.len()].copy_from_slice(rest);
 
     let mut starts = Vec::with_capacity(text.len() / if CELLS { 6 } else { 32 } + 16);
     starts.push(0);
-    let (mut lines, mut returns) = (0, 0);
+    let (mut lines, mut returns, mut in_padding) = (0, 0, 1);
     // What the previous chunk leaves: all ones within quotes, and whether a quote may open next.
     let (mut inside, mut may_open) = (0u64, 1);
     for number in 0..=chunks.len() {
         let chunk = chunks.get(number).unwrap_or(&last);
         let (feeds, mut quotes) = (mask(simd, chunk, b'\n'), mask(simd, chunk, b'"'));
-        let separators = feeds | mask(simd, chunk, delimiter);
+        let separators = feeds | mask(simd, chunk, separator.delimiter);
         let mut found = if CELLS { separators } else { feeds };
         lines += feeds.count_ones() as usize;
         returns |= mask(simd, chunk, b'\r');
+        let mut before_cell = separators;
+        if separator.is_padded {
+            // Adding its first bit to a run of spaces clears the whole run.
+            let spaces = mask(simd, chunk, b' ');
+            before_cell |= spaces & !spaces.wrapping_add((separators << 1 | in_padding) & spaces);
+            in_padding = before_cell >> 63;
+        }
         if quotes | inside == 0 {
-            may_open = separators >> 63;
+            may_open = before_cell >> 63;
         } else {
             loop {
                 let within = running_parity(quotes) ^ inside;
-                let before_opening = separators | quotes & !within;
+                let before_opening = before_cell | quotes & !within;
                 let strays = quotes & within & !(before_opening << 1 | may_open);
                 if strays == 0 {
                     (inside, may_open) = ((within as i64 >> 63) as u64, before_opening >> 63);

@@ -90,6 +90,7 @@ impl FileInput {
                 bail!("the {option} \"{name}\" cannot be another column too; leave it out of the schema");
             }
             slots.push(Slot {
+                spelling: Default::default(),
                 field: Field { name: name.into(), ty: Type::Int },
                 default: None,
                 rule: Some(rule),

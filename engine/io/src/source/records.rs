@@ -195,7 +195,7 @@ impl Records {
         let layout = self.layout.clone()?;
         let starts = match &*layout {
             Layout::Csv(csv) if memchr(b'"', &self.rest).is_some() => {
-                Some(scan::records(&self.rest, csv.delimiter).starts)
+                Some(scan::records(&self.rest, csv.separator()).starts)
             }
             _ => None,
         };

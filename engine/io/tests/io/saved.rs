@@ -26,6 +26,23 @@ fn they_give_the_rows_of_a_clean_one() {
 }
 
 #[test]
+fn quotes_count_after_a_padded_delimiter() {
+    for spaces in (1..140).map(|count| " ".repeat(count)) {
+        let text = format!("n, name\n1,{spaces}\"a,\nb\"\n2,{spaces}5\" disk\n");
+        let mut run = file("csv", text, "n: int, name: string", "", 1);
+        assert_eq!((run.shown(), run.rejects), (r#"+1,"a,\nb" +2,"5\" disk""#.into(), vec![]));
+    }
+}
+
+#[test]
+fn the_options_that_settle_a_spelling_apply_to_json_strings_too() {
+    let text = "{\"x\": \"1.234\", \"at\": \"03/04/2025\"}\n{\"x\": 1.234, \"at\": \"2025-01-02\"}";
+    let mut run =
+        file("jsonlines", text, "x: float, at: datetime", r#""decimal": ",", "dateOrder": "dmy""#, 1);
+    assert_eq!(run.shown(), r#"+1234,"2025-04-03T00:00:00" +1.234,"2025-01-02T00:00:00""#);
+}
+
+#[test]
 fn other_encodings_are_known_by_their_mark_or_named() {
     let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_be_bytes).collect();
     assert_eq!(file("csv", utf16, FIELDS, "", 1).shown(), ROWS);

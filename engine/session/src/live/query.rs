@@ -8,9 +8,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rillway_core::state::Tally;
-use rillway_core::{Plan, Runner, Settings, Step};
+use rillway_core::{Plan, Runner, Settings, Step, Undo};
 use rillway_data::connector::Millis;
-use rillway_data::{Batch, Error, Field, Result, Type, Value};
+use rillway_data::{Batch, Error, Field, Result, Type, Value, bail};
 
 use super::input::LiveInput;
 use super::ports::{Ports, SharedTrays};
@@ -51,6 +51,12 @@ impl Query {
         let ports = Ports { inputs, trays: SharedTrays::default() };
         let plan =
             Arc::new(Plan::build(program, &ports, Settings { workers: 1, optimize: true, durable: false })?);
+        if plan.shows_incidents() && ports.trays.lock().inputs.is_empty() {
+            bail!(
+                "in a live engine each table has operators of its own, so rw.errorLog() and rw.lateRows() cannot \
+                 see into the others; under onError: \"continue\", a failed cell is an Error in its own view"
+            );
+        }
         let runner = Runner::new(plan.clone(), plan.open()?.remove(0), seed, None);
         let trays = ports.trays.lock();
         let (fields, rows) = (trays.fields.clone(), trays.has_ids.then(|| Rows::new(&trays.fields, seed)));
@@ -130,6 +136,7 @@ impl Query {
     }
 
     fn begin_turn(&mut self) {
+        self.runner.undo = if self.turns_to_mend == Some(1) { Undo::Now } else { Undo::Possibly };
         let Some(turn) = self.queued.pop_front() else { return };
         for (input, tray) in &mut self.trays.lock().inputs {
             tray.extend(turn.iter().filter(|(changed, _)| changed == input).map(|(_, batch)| batch.clone()));
@@ -144,7 +151,7 @@ impl Query {
         let had_turn = take(&mut self.has_turn);
         self.turns_to_mend = self.turns_to_mend.map(|turns| turns - usize::from(had_turn));
         if self.turns_to_mend.take_if(|turns| *turns == 0).is_some() {
-            // Something is left only where a function gave another result the second time.
+            // Something is left only where a function that claims to be deterministic is not.
             let ids = self.rows.as_ref().map(|_| &Type::Pointer);
             let mut tally = Tally::new(self.fields.iter().map(|field| &field.ty).chain(ids), self.seed);
             self.epochs.drain(..).flatten().for_each(|batch| tally.add(batch));

@@ -9,7 +9,8 @@ import { plain } from "./plain.js";
 /** @param {any} error */
 export function messageOf(error) {
   try {
-    return String(error);
+    const text = String(error);
+    return text === "[object Object]" ? JSON.stringify(error) : text;
   } catch {
     return "a value that has no text was thrown";
   }

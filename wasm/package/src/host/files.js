@@ -10,6 +10,9 @@ function numbersOf(stats) {
   return BigInt64Array.of(kind, stats.dev, stats.ino, stats.size, stats.mtimeNs);
 }
 
+/** @type {Record<string, number | undefined>} */
+const STANDARD = { "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2 };
+
 export const files = {
   /** @param {string} path */
   stat: (path) => numbersOf(fs.statSync(path, { bigint: true, throwIfNoEntry: false })),
@@ -23,15 +26,26 @@ export const files = {
   open: (path) => fs.openSync(path, "r"),
   /** @param {string} path */
   create(path) {
+    // Opened anew, a file that the shell has redirected to would have two offsets, and be written over.
+    const standard = STANDARD[path];
+    if (typeof standard === "number" && fs.fstatSync(standard).isFile()) return standard;
     fs.mkdirSync(dirname(path), { recursive: true });
     return fs.openSync(path, "a");
   },
   /** @type {(file: number, buffer: Uint8Array, offset: number) => number} */
-  read: (file, buffer, offset) => fs.readSync(file, buffer, 0, buffer.length, offset),
+  read(file, buffer, offset) {
+    try {
+      return fs.readSync(file, buffer, 0, buffer.length, offset);
+    } catch (error) {
+      // A pipe is read once, from start to end.
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "ESPIPE") throw error;
+      return fs.readSync(file, buffer);
+    }
+  },
   /** @type {(file: number, bytes: Uint8Array) => void} */
   append: (file, bytes) => fs.appendFileSync(file, bytes),
   /** @type {(file: number, size: number) => void} */
   truncate: (file, size) => fs.ftruncateSync(file, size),
   /** @param {number} file */
-  close: (file) => fs.closeSync(file),
+  close: (file) => void (file > 2 && fs.closeSync(file)),
 };

@@ -135,7 +135,7 @@ impl Groups {
             }
             let mut faults = Vec::new();
             let column = track.accumulator.results(groups, counts, &mut faults);
-            for fault in faults {
+            for fault in faults.into_iter().filter(|_| !track.aggregate.quiet) {
                 let group = groups[fault.row as usize];
                 if self.has_row(group) && track.skipped(group)[1] <= 0 {
                     let message = format!("column \"{}\": {}", track.aggregate.name, fault.message);

@@ -191,7 +191,7 @@ impl Debezium {
             (None, Some(default)) => Ok(default.clone()),
             (None, None) => Err("it is missing; correct its name, or give it a default".to_string().into()),
             (Some(Value::Null), Some(default)) if !ty.admits_null() => Ok(default.clone()),
-            (Some(json), _) => encodings[at].decode(ty, json),
+            (Some(json), _) => encodings[at].decode(ty, json, self.slots[at].spelling),
         };
         value.map_err(|error| error.within(format!("column \"{name}\"")))
     }

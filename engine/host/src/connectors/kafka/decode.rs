@@ -2,7 +2,7 @@
 
 use rillway_data::connector::{Declared, Reject, Wanted};
 use rillway_data::{Batch, Column, Field, Id, Options, Result, Type, Value, bail};
-use rillway_io::cell::{self, Spelling};
+use rillway_io::cell;
 use rillway_io::parse::{self, Fault, Layout, Parsed, Slot};
 
 use super::Format;
@@ -190,10 +190,11 @@ impl Decoder {
             return Ok(Value::Null);
         };
         let Field { name, ty } = &self.fields[field];
+        let spelling = self.slots.get(field).map(|slot| slot.spelling).unwrap_or_default();
         let Some(Ok(text)) = key.map(str::from_utf8) else { bail!("it is missing, or not UTF-8") };
         match serde_json::from_str::<Value>(text).ok().as_ref().and_then(|object| object.get(name)) {
-            Some(json) => cell::from_json(ty, json, Spelling::default()),
-            None if parts.len() == 1 => cell::parse(ty, text, Spelling::default()),
+            Some(json) => cell::from_json(ty, json, spelling),
+            None if parts.len() == 1 => cell::parse(ty, text, spelling),
             None => bail!("expected a JSON object with \"{name}\", got {}", Value::from(text)),
         }
     }

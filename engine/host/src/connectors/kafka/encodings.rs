@@ -65,7 +65,7 @@ impl Encoding {
         }
     }
 
-    pub fn decode(&self, ty: &Type, json: &Value) -> Result<Value> {
+    pub fn decode(&self, ty: &Type, json: &Value, given: Spelling) -> Result<Value> {
         let nanos =
             |count: i64, unit: i64| count.checked_mul(unit).ok_or_else(|| format!("{count} is out of range"));
         let is_number = matches!(ty.required(), Type::Int | Type::Float);
@@ -101,7 +101,8 @@ impl Encoding {
                     "{json} may be a decimal in base64; say in the option encodings whether it is {{ scale: N }} or a \"String\""
                 )
             }
-            _ => cell::from_json(ty, json, SPELLING),
+            _ if given.decimal == Decimal::Comma => cell::from_json(ty, json, given),
+            _ => cell::from_json(ty, json, Spelling { day_first: given.day_first, ..SPELLING }),
         }
     }
 }

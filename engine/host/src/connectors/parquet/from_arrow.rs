@@ -6,14 +6,11 @@ use arrow_array::{Array, downcast_dictionary_array, downcast_integer_array};
 use arrow_schema::{DataType, TimeUnit};
 use rillway_data::{Column, Result, Type, Value, bail};
 use rillway_io::cell::{self, Spelling};
+use rillway_io::parse::Slot;
 
 /// A cell that does not fit is null, and goes to `fault` with its row.
-pub fn column(
-    array: &dyn Array,
-    ty: &Type,
-    default: Option<&Value>,
-    mut fault: impl FnMut(usize, String),
-) -> Column {
+pub fn column(array: &dyn Array, slot: &Slot, mut fault: impl FnMut(usize, String)) -> Column {
+    let (ty, default) = (&slot.field.ty, slot.default.as_ref());
     match (ty.required(), array.data_type(), array.null_count()) {
         (Type::Int, DataType::Int64, 0) => Column::ints(array.as_primitive::<Int64Type>().values().to_vec()),
         (Type::Float, DataType::Float64, 0) => {
@@ -25,7 +22,7 @@ pub fn column(
         _ => {
             let cell = |row| match default.filter(|_| array.is_null(row) && !ty.admits_null()) {
                 Some(default) => default.clone(),
-                None => value(array, row, ty)
+                None => value(array, row, ty, slot.spelling)
                     .inspect_err(|error| fault(row, error.message.clone()))
                     .unwrap_or_default(),
             };
@@ -34,21 +31,26 @@ pub fn column(
     }
 }
 
-fn value(array: &dyn Array, row: usize, ty: &Type) -> Result<Value> {
+fn value(array: &dyn Array, row: usize, ty: &Type, spelling: Spelling) -> Result<Value> {
     if array.is_null(row) || *array.data_type() == DataType::Null {
         return ty.admit(&Value::Null);
     }
     // As `any`, which is also the type of what is nested, text is itself. As `json`, it is JSON.
-    let text = |text: &str| {
-        if *ty == Type::Any { Ok(text.into()) } else { cell::parse(ty, text, Spelling::default()) }
+    let spelt = |text: &str, spelling| {
+        if *ty == Type::Any { Ok(text.into()) } else { cell::parse(ty, text, spelling) }
     };
+    let text = |text| spelt(text, spelling);
     let bytes = |bytes: &[u8]| match (ty.required(), str::from_utf8(bytes)) {
         (Type::String, Ok(text)) => Ok(text.into()),
         _ => ty.admit(&Value::Bytes(bytes.into())),
     };
     let list = |items: &dyn Array| {
-        let each =
-            |ty| (0..items.len()).map(|row| value(items, row, ty)).collect::<Result<_>>().map(Value::List);
+        let each = |ty| {
+            (0..items.len())
+                .map(|row| value(items, row, ty, spelling))
+                .collect::<Result<_>>()
+                .map(Value::List)
+        };
         if let Type::List(item) = ty.required() { each(item) } else { ty.admit(&each(&Type::Any)?) }
     };
     let timed = |count: i64, unit: i64, of: Type| match count.checked_mul(unit).map(Value::Int) {
@@ -61,7 +63,7 @@ fn value(array: &dyn Array, row: usize, ty: &Type) -> Result<Value> {
         DataType::Boolean => ty.admit(&array.as_boolean().value(row).into()),
         DataType::Float32 => ty.admit(&f64::from(array.as_primitive::<Float32Type>().value(row)).into()),
         DataType::Float64 => ty.admit(&array.as_primitive::<Float64Type>().value(row).into()),
-        DataType::Decimal128(_, scale) => text(&cell::decimal_text(array.as_primitive::<Decimal128Type>().value(row), (*scale).into())),
+        DataType::Decimal128(_, scale) => spelt(&cell::decimal_text(array.as_primitive::<Decimal128Type>().value(row), (*scale).into()), Spelling::default()),
         DataType::Utf8 => text(array.as_string::<i32>().value(row)),
         DataType::LargeUtf8 => text(array.as_string::<i64>().value(row)),
         DataType::Utf8View => text(array.as_string_view().value(row)),
@@ -93,11 +95,11 @@ fn value(array: &dyn Array, row: usize, ty: &Type) -> Result<Value> {
         DataType::LargeList(_) => list(&array.as_list::<i64>().value(row)),
         DataType::FixedSizeList(..) => list(&array.as_fixed_size_list().value(row)),
         DataType::Struct(fields) => {
-            let entry = |(field, column): (&arrow_schema::FieldRef, &arrow_array::ArrayRef)| Ok((field.name().clone(), value(column, row, &Type::Any)?));
+            let entry = |(field, column): (&arrow_schema::FieldRef, &arrow_array::ArrayRef)| Ok((field.name().clone(), value(column, row, &Type::Any, spelling)?));
             ty.admit(&Value::object(fields.iter().zip(array.as_struct().columns()).map(entry).collect::<Result<Vec<_>>>()?))
         }
         DataType::Dictionary(..) => downcast_dictionary_array!(
-            array => value(array.values(), array.key(row).unwrap_or_default(), ty),
+            array => value(array.values(), array.key(row).unwrap_or_default(), ty, spelling),
             other => bail!("cannot read Arrow's {other}")
         ),
         other => bail!("cannot read Arrow's {other}")

@@ -164,11 +164,11 @@ impl ParquetReader {
         let mut faults: Vec<Option<String>> = vec![None; rows];
         let column = |wanted: &Wanted| match *wanted {
             Wanted::Field(at) => {
-                let Slot { field, default, .. } = &self.slots[at];
+                let slot @ Slot { field, default, .. } = &self.slots[at];
                 let fault =
                     |row: usize, message| faults[row] = Some(format!("column \"{}\": {message}", field.name));
                 match records.column_by_name(&field.name) {
-                    Some(array) => from_arrow::column(array, &field.ty, default.as_ref(), fault),
+                    Some(array) => from_arrow::column(array, slot, fault),
                     None => Column::repeat(&field.ty, &default.clone().unwrap_or_default(), rows),
                 }
             }

@@ -12,7 +12,7 @@ use super::columns::{self, Notation};
 use super::scan::count_lines;
 use super::span::Span;
 use super::{Fault, Parsed, Slot, line_ranges, utf8};
-use crate::cell::{self, Spelling};
+use crate::cell;
 
 pub fn parse(slots: &[Slot], text: &[u8]) -> Parsed {
     let most = count_lines(text);
@@ -100,7 +100,7 @@ impl Notation for Json {
             (b"", None) => bail!("it is missing; make its type \"{ty}?\", or give it a default"),
             (b"null", Some(default)) => Ok(default.clone()),
             _ => match serde_json::from_str(utf8(cell)?) {
-                Ok(json) => cell::from_json(ty, &json, Spelling::default()),
+                Ok(json) => cell::from_json(ty, &json, slot.spelling),
                 Err(error) => bail!("{error} of the value"),
             },
         }

@@ -68,7 +68,7 @@ impl SavedPiece {
         let layout =
             layout(settings, &header)?.ok_or_else(|| format!("{path} was saved without a header"))?;
         let starts = match &*layout {
-            Layout::Csv(csv) if settings.time.is_some() => Some(scan::records(&text, csv.delimiter).starts),
+            Layout::Csv(csv) if settings.time.is_some() => Some(scan::records(&text, csv.separator()).starts),
             _ => None,
         };
         let (range, lines) = (0..text.len(), count_lines(&text));
