@@ -46,6 +46,17 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// Nodes that are alike are shared, whoever catches their failures.
+    fn likeness(&self) -> Spec {
+        let mut spec = self.clone();
+        for (origin, ..) in &mut spec.outputs {
+            if let Origin::Aggregate(aggregate) = origin {
+                aggregate.quiet = false;
+            }
+        }
+        spec
+    }
+
     pub fn new(op: Op, keys: Option<usize>, ports: Vec<Port>) -> Spec {
         Spec { op, keys, ports, outputs: Vec::new() }
     }
@@ -159,7 +170,13 @@ impl<'a> Graph<'a> {
         let columns: Vec<Slot> = spec.outputs.iter().enumerate().map(slot).collect();
         // A log is emptied as it is read, so it must be one node.
         let is_shared = matches!(spec.op, Op::Log(_)) || self.optimize && spec.can_be_shared();
-        if let Some(&node) = self.known.get(&spec).filter(|&&node| self.nodes[node].scope == scope) {
+        let likeness = spec.likeness();
+        if let Some(&node) = self.known.get(&likeness).filter(|&&node| self.nodes[node].scope == scope) {
+            for (kept, (asked, ..)) in self.nodes[node].outputs.iter_mut().zip(&spec.outputs) {
+                if let (Origin::Aggregate(kept), Origin::Aggregate(asked)) = (kept, asked) {
+                    kept.quiet &= asked.quiet;
+                }
+            }
             return Ok(Edge { node, columns });
         }
         let chain = 1 + spec.ports.iter().map(|port| self.chains[port.edge.node]).max().unwrap_or(0);
@@ -170,7 +187,7 @@ impl<'a> Graph<'a> {
         let inputs: Vec<Facts> = spec.ports.iter().map(|port| self.facts(&port.edge)).collect();
         let facts = if self.optimize && scope.is_none() { spec.op.facts(&inputs) } else { Facts::default() };
         if is_shared {
-            self.known.insert(spec.clone(), self.nodes.len());
+            self.known.insert(likeness, self.nodes.len());
         }
         self.nodes.push(Node {
             id: None,

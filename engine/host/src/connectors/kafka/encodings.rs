@@ -79,9 +79,9 @@ impl Encoding {
                 cell::parse(ty, &decimal(digits, *scale)?, SPELLING)
             }
             (Encoding::JsonText, _, Value::Text(text)) => cell::parse(ty, text, SPELLING),
-            (Encoding::Array(each), Type::List(item), Value::List(items)) => {
-                Ok(Value::List(items.iter().map(|json| each.decode(item, json)).collect::<Result<_>>()?))
-            }
+            (Encoding::Array(each), Type::List(item), Value::List(items)) => Ok(Value::List(
+                items.iter().map(|json| each.decode(item, json, given)).collect::<Result<_>>()?,
+            )),
             // A decimal of variable scale.
             (_, Type::Int | Type::Float | Type::String, _)
                 if let (Some(Value::Int(scale)), Some(Value::Text(digits))) =
