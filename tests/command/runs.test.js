@@ -34,7 +34,41 @@ const filled = async (rw) => {
   return [alone, await both.collect().catch(({ message }) => message.includes("both 1 and 2"))];
 };
 
+/** What `ixRef` makes of keys that are not written in the key's own types. */
+const lookedUp = (rw) => {
+  const sales = (n) =>
+    rw.tableFromRows([{ day: "2025-03-14T00:00:00", shop: 7, n }], {
+      schema: { day: "datetime" },
+      primaryKey: ["day", "shop"],
+    });
+  const days = sales(1)
+    .updateRows(sales(3))
+    .filter((d) => d.n.gt(0));
+  const find = (key) =>
+    rw
+      .tableFromRows([{ shop: 7, name: "7" }])
+      .select((r) => ({ n: days.ixRef(key(r), { allowMisses: true }).n }))
+      .collect()
+      .catch(({ message }) => message);
+  const day = "2025-03-14T00:00:00";
+  return Promise.all([(r) => [day, r.shop], () => [day, 8], (r) => [day, r.name], () => [day]].map(find));
+};
+
 for (const host of Object.keys(HOSTS)) {
+  test(`${host}: ixRef reads text as the key's datetime, and refuses what can match no key`, async (t) => {
+    const [found, missed, text, short] = await evaluate(t, host, lookedUp);
+    assert.deepEqual([found, missed], [[{ n: 3 }], [{ n: null }]]);
+    assert.match(text, /key \[datetime, int\]: expected int, got string.*main\.mjs:\d+/s);
+    assert.match(short, /key \[datetime, int\]: expected 2 of them, got 1/);
+  });
+
+  test(`${host}: an output that is never run gets a warning`, async (t) => {
+    const body = `rw.io.csv.write(rw.tableFromRows([{ n: 1 }]), "out.csv");`;
+    const forgotten = await new Folder(t).run(body, { host });
+    assert.match(forgotten.stderr, /main\.mjs:1 has done nothing, because no `await rw\.run\(\)`/);
+    assert.equal((await new Folder(t).run(`${body} await rw.run();`, { host })).stderr, "");
+  });
+
   test(`${host}: fillError catches the failure of a reducer`, async (t) => {
     assert.deepEqual(await evaluate(t, host, filled), [[{ u: -1 }], true]);
   });

@@ -81,7 +81,8 @@ pub enum Wanted {
     Field(usize),
     /// An id for each record, from where it stands in its source, whichever worker reads it.
     Origin,
-    /// An int that grows from each record to the later ones. No two batches overlap in it.
+    /// An int that grows from each record to the later ones, within a batch too. Batches overlap in it only with
+    /// [`Changes::Upserts`].
     Position,
 }
 
@@ -241,9 +242,8 @@ pub trait Output: Send + Sync {
         Recovery::Repeats
     }
 
-    /// Takes the place of `open` in a run with persistence. `name` is this output's for as long as the
-    /// saved state lives, and no other's. `position` is null on the first run.
-    fn resume(&self, writers: usize, _name: &str, _position: &Value) -> Result<Vec<Box<dyn Writer>>> {
+    /// Takes the place of `open` in a run with persistence.
+    fn resume(&self, writers: usize, _from: &Resumption) -> Result<Vec<Box<dyn Writer>>> {
         self.open(writers)
     }
 
@@ -251,6 +251,17 @@ pub trait Output: Send + Sync {
     fn sync(&self) -> Result<()> {
         Ok(())
     }
+}
+
+/// What the last checkpoint has of an output.
+#[derive(Default)]
+pub struct Resumption {
+    /// This output's for as long as the saved state lives, and no other's.
+    pub name: String,
+    /// Null on the first run.
+    pub position: Value,
+    /// The last of the epochs that waited for that checkpoint, and may have been written since.
+    pub last_due: Option<Time>,
 }
 
 /// How an output comes to agree with the last checkpoint after a restart.
@@ -275,14 +286,14 @@ pub trait Writer: Send {
     /// Publishes the epoch. Called for every epoch, and on all workers before any starts the next.
     fn commit(&mut self, time: Time) -> Result<()>;
 
-    /// Follows `commit` if the epoch's time came from the clock. It may wait a moment for what is still on its way,
+    /// Follows `commit` unless an input gave the epoch its time. It may wait a moment for what is still on its way,
     /// so that the rows that come meanwhile make one epoch.
     fn catch_up(&mut self) {}
 
     /// The run has ended well.
     fn finish(&mut self) -> Result<()>;
 
-    /// For a checkpoint of an output that rewinds. Asked of the first writer, once all have committed.
+    /// For a checkpoint. Asked of the first writer, once all have committed.
     fn position(&mut self) -> Value {
         Value::Null
     }

@@ -57,6 +57,11 @@ pub fn format_datetime(nanos: i64) -> String {
     civil(nanos).to_string()
 }
 
+/// Also of a time that no `datetime` can hold, such as a database's 9999-12-31.
+pub fn format_far_datetime(nanos: i128) -> Option<String> {
+    Some(civil(0).checked_add(SignedDuration::try_from_nanos_i128(nanos)?).ok()?.to_string())
+}
+
 pub fn format_utc(nanos: i64) -> String {
     timestamp(nanos).to_string()
 }

@@ -49,6 +49,10 @@ pub fn output_closed() {
     }
 }
 
+pub fn is_output_closed() -> bool {
+    SIGNAL.load(SeqCst) == SIGPIPE
+}
+
 pub fn has_open_runs() -> bool {
     OPEN_RUNS.load(SeqCst) > 0
 }

@@ -40,6 +40,11 @@ impl Builtin {
         self.claims.create(&*self.files("file")?, path)
     }
 
+    /// The path of the open input that would read a file made at `path`.
+    pub fn reader_of(&self, path: &str) -> Option<String> {
+        self.claims.reader_of(&**self.files.as_ref()?, path)
+    }
+
     fn files(&self, kind: &str) -> Result<Arc<dyn Files>> {
         self.files
             .clone()

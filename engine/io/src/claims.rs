@@ -25,31 +25,35 @@ impl Claims {
         claim
     }
 
+    fn held(&self) -> Vec<Arc<Claim>> {
+        lock(&self.0).iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// The path of the input that would read a file made at `path`.
+    pub fn reader_of(&self, files: &dyn Files, path: &str) -> Option<String> {
+        self.held().iter().find_map(|claim| match &**claim {
+            Claim::Read(pattern) if pattern.would_hold(files, path) => Some(pattern.given.clone()),
+            _ => None,
+        })
+    }
+
     /// Opens a file for writing, with its content still untouched.
     pub fn create(&self, files: &dyn Files, path: &str) -> Result<(Box<dyn File>, Arc<Claim>)> {
-        let claims: Vec<Arc<Claim>> = lock(&self.0).iter().filter_map(Weak::upgrade).collect();
-        let overlap = |pattern: &Pattern| {
-            bail!(
-                "cannot write {path}: this pipeline reads it as part of {}; write somewhere else",
-                pattern.given
-            )
+        let overlap = |input: &str| {
+            bail!("cannot write {path}: this pipeline reads it as part of {input}; write somewhere else")
         };
         // By name first, so that a refusal leaves no new file among the inputs.
-        for claim in &claims {
-            if let Claim::Read(pattern) = &**claim
-                && pattern.would_hold(files, path)
-            {
-                return overlap(pattern);
-            }
+        if let Some(input) = self.reader_of(files, path) {
+            return overlap(&input);
         }
         let file = files.create(path).map_err(failed("write", path))?;
         let stat = file.stat().map_err(failed("write", path))?;
-        for claim in claims.iter().filter(|_| stat.kind == FileKind::File) {
+        for claim in self.held().iter().filter(|_| stat.kind == FileKind::File) {
             match &**claim {
                 Claim::Read(pattern)
                     if pattern.find(files)?.iter().any(|found| found.1.identity == stat.identity) =>
                 {
-                    return overlap(pattern);
+                    return overlap(&pattern.given);
                 }
                 Claim::Written(identity) if *identity == stat.identity => {
                     bail!("cannot write {path}: this pipeline writes that file already")

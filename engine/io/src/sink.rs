@@ -5,7 +5,7 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
-use rillway_data::connector::{Output, Recovery, Time, Writer, from_saved, to_saved};
+use rillway_data::connector::{Output, Recovery, Resumption, Time, Writer, from_saved, to_saved};
 use rillway_data::{Batch, Field, Options, Result, Type, Value, bail};
 
 use crate::claims::{Claim, Claims};
@@ -55,6 +55,10 @@ impl FileOutput {
         kind == FileKind::File && !is_inherited(&self.path)
     }
 
+    fn is_ordinary(&self) -> bool {
+        matches!(self.files.stat(&self.path), Ok(Some(stat)) if stat.kind == FileKind::File)
+    }
+
     /// Refuses to cut a file other than the one that was written.
     fn recognise(&self, size: u64, tail: &[u8]) -> Result<()> {
         let mut found = vec![0; tail.len()];
@@ -97,13 +101,20 @@ impl Output for FileOutput {
     }
 
     fn open(&self, writers: usize) -> Result<Vec<Box<dyn Writer>>> {
-        self.resume(writers, "", &Value::Null)
+        self.resume(writers, &Resumption::default())
     }
 
-    fn resume(&self, writers: usize, _: &str, position: &Value) -> Result<Vec<Box<dyn Writer>>> {
+    fn resume(
+        &self,
+        writers: usize,
+        Resumption { position, .. }: &Resumption,
+    ) -> Result<Vec<Box<dyn Writer>>> {
         let (mut size, mut tail) = if position.is_null() { (0, Vec::new()) } else { from_saved(position)? };
-        if size > 0 {
+        if size > 0 && self.recovery() == Recovery::Rewinds {
             self.recognise(size, &tail)?;
+        } else if size > 0 && !(self.is_ordinary() && self.recognise(size, &tail).is_ok()) {
+            // The stream now leads somewhere else, which has not had the header.
+            (size, tail) = (0, Vec::new());
         }
         let (file, claim) = self.claims.create(&*self.files, &self.path)?;
         let cannot = failed("write", &self.path);

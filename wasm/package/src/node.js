@@ -6,6 +6,7 @@ import { setImmediate } from "node:timers/promises";
 import { instantiate } from "../engine/node.js";
 import { install } from "./builder/backend.js";
 import { componentFrom } from "./builder/component.js";
+import { warnOfIdleOutputs } from "./builder/run.js";
 import { backendOn } from "./host/backend.js";
 import { files } from "./host/files.js";
 import { zoneFrom } from "./host/zones.js";
@@ -23,6 +24,7 @@ install(
     },
   }),
 );
+process.once("exit", (code) => code === 0 && warnOfIdleOutputs());
 
 /** @type {(location: unknown, options?: unknown) => Promise<unknown>} */
 export const component = (location, options) =>

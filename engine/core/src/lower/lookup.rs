@@ -9,6 +9,26 @@ use super::pair::Side;
 use super::scope::Scope;
 use crate::plan::Slot;
 
+/// Reads written text as the datetime or duration that the key has, and refuses what can equal no key.
+fn fit_to_key(values: &[Expr], key: &[Type]) -> Result<Vec<Expr>> {
+    // Ids are made of physical values, among which times are numbers.
+    let family = |ty: &Type| match ty.required() {
+        Type::Int | Type::Float | Type::Datetime | Type::DatetimeUtc | Type::Duration => Some(Type::Int),
+        ty @ (Type::Bool | Type::String | Type::Bytes | Type::Pointer) => Some(ty.clone()),
+        _ => None,
+    };
+    let fit = |(value, ty): (&Expr, &Type)| match (family(value.ty()), family(ty)) {
+        (Some(given), Some(wanted)) if given != wanted => value.clone().widen(ty),
+        _ => Ok(value.clone()),
+    };
+    let fitted = match values.len() == key.len() {
+        true => values.iter().zip(key).map(fit).collect(),
+        false => Err(format!("expected {} of them, got {}", key.len(), values.len()).into()),
+    };
+    let key = key.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+    fitted.map_err(|error| error.within(format_args!("the values of ixRef must fit the table's key [{key}]")))
+}
+
 impl<'s> Scope<'s, '_> {
     /// The columns of another table's row: a left join on its id.
     pub(super) fn lookup(&mut self, lookup: &'s Value) -> Result<Vec<Named>> {
@@ -23,10 +43,15 @@ impl<'s> Scope<'s, '_> {
         else {
             bail!("a lookup's table is missing")
         };
+        let mut is_adapted = false;
         let (pointer, shown) = match lookup.get("pointer") {
             Some(pointer) => (self.expr(pointer)?, None),
             None => {
-                let values = self.exprs(list(field(lookup, "values"))?)?;
+                let mut values = self.exprs(list(field(lookup, "values"))?)?;
+                if let Some(key) = self.graph.key_types(other) {
+                    let fitted = fit_to_key(&values, &key)?;
+                    is_adapted = std::mem::replace(&mut values, fitted) != values;
+                }
                 let options = Value::object([("optional", optional.into())]);
                 (Expr::call("pointerFrom", values.clone(), &options)?, Some(values))
             }
@@ -41,8 +66,12 @@ impl<'s> Scope<'s, '_> {
             bail!("the pointer {} may be null; pass {{ optional: true }} to ix", self.show(&pointer));
         }
         let is_shareable = self.is_unconditional() || !pointer.can_fail();
-        let left = self.graph.append(&self.edge, vec![self.guarded(pointer.clone())?])?;
+        let mut left = self.graph.append(&self.edge, vec![self.guarded(pointer.clone())?])?;
         let at = left.width() - 1;
+        if is_adapted {
+            // A plan shows a datetime as it shows text, and state that was saved for the one does not fit the other.
+            left.columns[at].name = "$adapted".into();
+        }
         // A row whose pointer is an error stays, with errors for cells.
         let key = op("fillError", [left.expr(at), null(&Type::Pointer)])?;
         self.edge = self.graph.join([Side::new(&left, vec![key]), Side::by_id(other)], [true, false])?;

@@ -1,5 +1,8 @@
-//! What can be proved of a table's rows, so that a check or a consolidation may be left out.
+//! What can be proved of a table's rows, so that a check or a consolidation may be left out, or a mistake found.
 
+use std::collections::BTreeSet;
+
+use rillway_data::Type;
 use rillway_expr::Expr;
 
 use super::graph::Graph;
@@ -41,6 +44,42 @@ impl Graph<'_> {
             && self.keyed_origin(columns).is_some_and(|(node, known, is_whole)| {
                 is_whole && known.iter().all(|&at| at < node.key_count())
             })
+    }
+
+    /// The types of the values that a table's ids are made of, if those are the same for all its rows.
+    pub fn key_types(&self, table: &Edge) -> Option<Vec<Type>> {
+        let (mut found, mut seen) = (None, BTreeSet::new());
+        let mut open = vec![(table.node, table.columns[0].index)];
+        while let Some((at, output)) = open.pop() {
+            let node = &self.nodes[at];
+            let (ports, column) = match (&node.outputs[output], &node.op) {
+                (Origin::Computed { expr, .. }, _) => {
+                    let types: Vec<Type> =
+                        expr.as_pointer()?.iter().map(|value| value.ty().clone()).collect();
+                    if *found.get_or_insert_with(|| types.clone()) != types {
+                        return None;
+                    }
+                    continue;
+                }
+                // A loop's step may change the ids.
+                _ if node.scope.is_some() => return None,
+                (&Origin::Carried { column, .. }, Op::Concat) => (&node.ports[..], column),
+                (&Origin::Carried { column, .. }, Op::Join(join))
+                    if join.pads[1] && column < node.key_count() =>
+                {
+                    (&node.ports[..], column)
+                }
+                (&Origin::Carried { role, column }, op)
+                    if matches!(op, Op::Join(_)) || node.ports.len() == 1 =>
+                {
+                    (node.ports.get(role..=role)?, column)
+                }
+                _ => return None,
+            };
+            let sources = ports.iter().map(|port| (port.edge.node, port.edge.columns[column].index));
+            open.extend(sources.filter(|source| seen.insert(*source)));
+        }
+        found
     }
 
     /// Whether its rows come from a reduce, which is silent unless a group has really changed.

@@ -45,6 +45,7 @@ impl Operator for UniqueIds {
         crate::state::net(&mut self.crossings, |_| {});
         for (slot, diff) in self.crossings.drain(..) {
             let (call, id) = (cx.node().call.clone(), self.ids.store().gather(0, &[slot]).value(0));
+            // The text is part of a row of `rw.errorLog()`, which a checkpoint may hold, so it must not change.
             let advice = match &*call {
                 "concat" => "; concatReindex gives the rows new ids",
                 "join" => "; with the option `id`, a row may have only one match",

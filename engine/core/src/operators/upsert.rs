@@ -60,21 +60,21 @@ impl Upsert {
         }
     }
 
-    /// Applies the event that wins each key. The batches are in order.
-    fn decide(&mut self, batches: Vec<Batch>, cx: &mut Context) {
+    /// Applies the event that wins each key. The batches are in order, but for where their positions `may_overlap`.
+    fn decide(&mut self, batches: Vec<Batch>, may_overlap: bool, cx: &mut Context) {
         let keys = cx.node().key_count();
+        let position = |(batch, row): (&Batch, usize)| batch.columns[keys].as_ints()[row];
         let slots: Vec<Vec<u32>> =
             batches.iter().map(|batch| self.keys.intern(&batch.columns[..keys], batch.len())).collect();
         self.states.resize(self.keys.capacity(), State::default());
         for ((batch, slots), number) in batches.iter().zip(&slots).zip(1..) {
             for (row, &slot) in slots.iter().enumerate() {
                 let (earlier, at) = self.states[slot as usize].winner;
-                if earlier == 0
-                    || self.overrules(slot, (batch, row), (&batches[earlier as usize - 1], at as usize))
-                {
+                let standing = earlier.checked_sub(1).map(|batch| (&batches[batch as usize], at as usize));
+                let is_later = |standing| !may_overlap || position((batch, row)) >= position(standing);
+                if standing.is_none_or(|other| is_later(other) && self.overrules(slot, (batch, row), other)) {
                     let state = &mut self.states[slot as usize];
-                    state.was_overwritten |=
-                        earlier != 0 && batches[earlier as usize - 1].diffs[at as usize] > 0;
+                    state.was_overwritten |= standing.is_some_and(|(batch, at)| batch.diffs[at] > 0);
                     state.winner = (number, row as u32);
                 }
             }
@@ -133,7 +133,7 @@ impl Operator for Upsert {
                 a.columns[keys].as_ints()[0].cmp(&b.columns[keys].as_ints()[0])
             });
         }
-        self.decide(batches, cx);
+        self.decide(batches, self.replace == Replace::ByPosition, cx);
         Progress::Done
     }
 
@@ -152,7 +152,7 @@ impl Operator for Upsert {
     /// The rows are the winners of several epochs, so the last one of each key stands.
     fn restore(&mut self, _: usize, batch: Batch, cx: &mut Context) {
         let replace = std::mem::replace(&mut self.replace, Replace::ByPosition);
-        self.decide(vec![batch], cx);
+        self.decide(vec![batch], false, cx);
         self.replace = replace;
     }
 

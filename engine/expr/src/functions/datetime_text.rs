@@ -76,6 +76,9 @@ fn read(text: &str, format: &str, utc: bool) -> Result<i64> {
         parts.set_day(parts.day().or(Some(1))).map_err(reason)?;
     }
     match (utc, parts.offset()) {
+        (_, None) if parts.iana_time_zone().is_some() => {
+            bail!("the name of a zone is no offset; read the local time without it, then use dt.toUtc(zone)")
+        }
         (true, Some(_)) => time::from_timestamp(parts.to_timestamp().map_err(reason)?),
         (false, None) => time::from_civil(parts.to_datetime().map_err(reason)?),
         (true, None) => bail!("the text has no zone"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rillway_data::Result;
-use rillway_data::connector::{Description, Input, Output, Reader, Recovery, Wanted, Writer};
+use rillway_data::connector::{Description, Input, Output, Reader, Recovery, Resumption, Wanted, Writer};
 
 use super::inputs::OpenInput;
 use super::outputs::OpenOutput;
@@ -62,7 +62,9 @@ impl Output for Resumed<dyn Output> {
         let mut ports = self.ports.lock();
         let saved = ports.saved_outputs.remove(&self.name).unwrap_or_default();
         let name = format!("{}-{:016x}", ports.identity, xxhash_rust::xxh3::xxh3_64(self.name.as_bytes()));
-        let mut writers = self.inner.resume(writers, &name, &saved.position)?;
+        let last_due = saved.last_changes.last().map(|(time, _)| *time);
+        let from = Resumption { name, position: saved.position.clone(), last_due };
+        let mut writers = self.inner.resume(writers, &from)?;
         let open = OpenOutput::new(self.name.clone(), self.inner.recovery(), writers.remove(0), saved)?;
         writers.insert(0, Box::new(open.clone()));
         ports.outputs.push((open, self.inner.clone()));

@@ -1,8 +1,8 @@
 //! The machine's file system, as the file connectors see it.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
 use std::{fs, path::Path};
 
 use rillway_io::{File, FileKind, Files, Stat};
@@ -26,20 +26,21 @@ impl Files for Disk {
     }
 
     fn open(&self, path: &str) -> io::Result<Box<dyn File>> {
-        Ok(Box::new(Handle::of(fs::File::open(path)?)))
+        Ok(Box::new(Handle { file: fs::File::open(path)?, is_stdout: false }))
     }
 
     fn create(&self, path: &str) -> io::Result<Box<dyn File>> {
-        // Opened anew, a file that the shell has redirected to would have two offsets, and be written over.
-        match path {
-            "/dev/stdout" | "/dev/fd/1" => {
-                return Ok(Box::new(Handle { is_stdout: true, ..shared(io::stdout())? }));
-            }
-            "/dev/stderr" | "/dev/fd/2" => return Ok(Box::new(shared(io::stderr())?)),
-            _ => {}
-        }
-        Path::new(path).parent().map_or(Ok(()), fs::create_dir_all)?;
-        Ok(Box::new(Handle::of(fs::File::options().append(true).create(true).open(path)?)))
+        let is_stdout = matches!(path, "/dev/stdout" | "/dev/fd/1");
+        let standard = match path {
+            _ if is_stdout => shared(io::stdout())?,
+            "/dev/stderr" | "/dev/fd/2" => shared(io::stderr())?,
+            _ => None,
+        };
+        let open = || {
+            Path::new(path).parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::File::options().append(true).create(true).open(path)
+        };
+        Ok(Box::new(Handle { file: standard.map_or_else(open, Ok)?, is_stdout }))
     }
 
     fn warn(&self, message: &str) {
@@ -56,12 +57,6 @@ struct Handle {
     is_stdout: bool,
 }
 
-impl Handle {
-    fn of(file: fs::File) -> Handle {
-        Handle { file, is_stdout: false }
-    }
-}
-
 impl File for Handle {
     fn stat(&self) -> io::Result<Stat> {
         Ok(stat(&self.file.metadata()?))
@@ -76,22 +71,25 @@ impl File for Handle {
     }
 
     fn append(&self, bytes: &[u8]) -> io::Result<()> {
-        match (&self.file).write_all(bytes) {
-            Err(error) if self.is_stdout && error.kind() == io::ErrorKind::BrokenPipe => {
+        (&self.file).write_all(bytes).inspect_err(|error| {
+            if self.is_stdout && error.kind() == io::ErrorKind::BrokenPipe {
                 crate::interrupt::output_closed();
-                Ok(())
             }
-            written => written,
-        }
+        })
     }
 
     fn truncate(&self, size: u64) -> io::Result<()> {
-        self.file.set_len(size)
+        self.file.set_len(size)?;
+        (&self.file).seek(SeekFrom::End(0)).map(drop)
     }
 }
 
-fn shared(stream: impl AsFd) -> io::Result<Handle> {
-    Ok(Handle::of(stream.as_fd().try_clone_to_owned()?.into()))
+/// Opened anew, a file that the shell has redirected to would have two offsets, and a socket cannot be. A pipe is
+/// better opened anew, since the one at hand may be set not to block.
+fn shared(stream: impl AsFd) -> io::Result<Option<fs::File>> {
+    let file = fs::File::from(stream.as_fd().try_clone_to_owned()?);
+    let kind = file.metadata()?.file_type();
+    Ok((kind.is_file() || kind.is_socket()).then_some(file))
 }
 
 fn text(name: std::ffi::OsString) -> io::Result<String> {

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use rillway_data::connector::{Connectors, Declared, Input, Output};
-use rillway_data::{Field, Options, Result, Value};
+use rillway_data::{Field, Options, Result, Value, bail};
 use rillway_io::Builtin;
 
 /// Tells the workers that an input has data.
@@ -45,6 +45,16 @@ impl Native {
     /// Once the flag is set, its connectors stop waiting for their servers.
     pub fn until(self, abandoned: Arc<AtomicBool>) -> Native {
         Native { abandoned, ..self }
+    }
+
+    /// Once the inputs are open: refuses a folder for persistence whose files one of them would read.
+    pub fn check_unread(&self, folder: &str) -> Result<()> {
+        match self.builtin.reader_of(&format!("{folder}/checkpoints/part")) {
+            Some(input) => {
+                bail!("persistence: this pipeline reads {folder} as part of {input}; choose another path")
+            }
+            None => Ok(()),
+        }
     }
 }
 

@@ -95,13 +95,17 @@ fn execute(launch: Launch) -> rquickjs::Result<()> {
             })?;
         let main = Module::import(&ctx, modules::name_of(&host.launch.path)?);
         let code = match main.and_then(|main| host.events.run(&ctx, &main, || host.runs.are_asleep())) {
-            Ok(Ending::Finished) => interrupt::exit_code().unwrap_or(0),
+            Ok(Ending::Finished) => {
+                exported(&ctx, "builder/run.js", "warnOfIdleOutputs")?.call::<_, ()>(())?;
+                interrupt::exit_code().unwrap_or(0)
+            }
             Ok(Ending::Stuck) => {
                 report(
                     "error: the script can never finish: it awaits a promise that nothing is left to settle",
                 );
                 STUCK.into()
             }
+            Err(_) if interrupt::is_output_closed() => interrupt::exit_code().unwrap_or(0),
             Err(error) => {
                 let text = if error.is_exception() { describe.call((ctx.catch(),)) } else { Err(error) };
                 report(&text.unwrap_or_else(|error| format!("error: {error}")));
@@ -127,7 +131,12 @@ fn prepare<'js>(ctx: &Ctx<'js>, host: &Rc<Host<'js>>) -> rquickjs::Result<Functi
     #[cfg(feature = "components")]
     components::define(&native, host)?;
     ctx.globals().set("native", native)?;
-    Module::import(ctx, "rillway:js/globals.js")?.finish::<Object>()?.get("describeUncaught")
+    exported(ctx, "js/globals.js", "describeUncaught")
+}
+
+/// A function of an embedded module.
+fn exported<'js>(ctx: &Ctx<'js>, module: &str, name: &str) -> rquickjs::Result<Function<'js>> {
+    Module::import(ctx, format!("rillway:{module}"))?.finish::<Object>()?.get(name)
 }
 
 /// Gives the script's side a function, by the name that `js/native.d.ts` has for it.

@@ -55,19 +55,16 @@ impl Run {
         let durable =
             persistence.as_ref().filter(|given| given.saves_state).map(|given| (given, Ports::default()));
         let placement = Placement::first(host.launch.threads);
-        let prepared = prepare(
-            host,
-            program,
-            &Native::new(wake_for_connectors.clone()).until(bells.abandoned.clone()),
-            durable.as_ref().map(|(_, ports)| ports),
-            &placement,
-        )?;
+        let native = Native::new(wake_for_connectors.clone()).until(bells.abandoned.clone());
+        let prepared = prepare(host, program, &native, durable.as_ref().map(|(_, ports)| ports), &placement)?;
         let recovered =
             durable.map(|(given, ports)| given.recover(prepared.plan().outline(), ports)).transpose()?;
-        let disk = persistence.filter(Persistence::is_folder).map(|given| disk_store(host, &given));
-        let functions = Functions::new(fastrand::u64(..), disk);
+        let on_disk = persistence.filter(Persistence::is_folder);
+        let functions =
+            Functions::new(fastrand::u64(..), on_disk.as_ref().map(|given| disk_store(host, given)));
         let (plan, relay) = (prepared.plan().clone(), prepared.relay());
         let (session, mut seats) = prepared.open(functions, bells.clone())?;
+        on_disk.iter().try_for_each(|given| native.check_unread(&given.path))?;
         // A run that goes step by step has one worker.
         let cluster = host.launch.cluster.as_ref().filter(|_| seats.len() > 1);
         seats.truncate(host.launch.threads);

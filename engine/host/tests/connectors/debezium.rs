@@ -76,6 +76,38 @@ fn a_truncation_takes_its_place_in_the_databases_log() {
 }
 
 #[test]
+fn the_latest_truncation_stands_and_empties_its_own_topic_alone() {
+    let broker = Broker::start(&[("db", 3), ("other", 1)]);
+    for (topic, partition, lsn, op) in [
+        ("other", 0, 2, "c"),
+        ("db", 1, 5, "t"),
+        ("db", 1, 6, "c"),
+        ("db", 2, 7, "c"),
+        ("db", 0, 8, "t"),
+        ("db", 2, 9, "c"),
+    ] {
+        let value = format!(r#"{{"op":"{op}","after":{{"id":{lsn},"v":""}},"source":{{"lsn":{lsn}}}}}"#);
+        broker.queue(BaseRecord::to(topic).partition(partition).payload(&*value).timestamp(1));
+    }
+    broker.flush();
+    let run =
+        Pipeline::start(&script(&broker, &format!(r#"{KEYED}, topic: ["db", "other"], mode: "static""#)));
+    assert_eq!(run.ends_with(0).rows(), r#"[2,""] [9,""]"#);
+}
+
+#[test]
+fn a_far_date_is_text_and_an_option_names_what_the_schema_does_not() {
+    let broker = Broker::start(&[("db", 1)]);
+    let event = r#"{"schema":{"fields":[{"field":"after","fields":[{"field":"until","name":"io.debezium.time.Date"},
+        {"field":"at","type":"int64"}]}]},"payload":{"op":"c","after":{"until":2932896,"at":1000}}}"#;
+    broker.send("db", None, Some(event));
+    let options =
+        r#"mode: "static", schema: { until: "string", at: "datetime" }, encodings: { at: "Timestamp" }"#;
+    let run = Pipeline::start(&script(&broker, options));
+    assert_eq!(run.ends_with(0).rows(), r#"["9999-12-31T00:00:00","1970-01-01T00:00:01"]"#);
+}
+
+#[test]
 fn dates_times_and_decimals_are_decoded_or_refused() {
     let payload = r#"{"op":"c","after":{"day":20000,"at":1529507596945104,"zoned":"2020-01-01T00:00:00Z","span":1500000,
         "price":"+C8=","exact":{"scale":3,"value":"AQ=="},"doc":"{\"a\":1}"}}"#;

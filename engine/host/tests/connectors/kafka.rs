@@ -77,6 +77,52 @@ fn upserts_and_tombstones_go_in_and_out_by_key() {
 }
 
 #[test]
+fn a_tombstone_finds_its_row_however_its_key_is_spelt() {
+    let broker = Broker::start(&[("in", 1)]);
+    let keys = [
+        "a",
+        r#""b""#,
+        r#"{"id":"c"}"#,
+        r#"{"user":{"id":"d"}}"#,
+        r#"{"schema":{},"payload":{"id":"e"}}"#,
+        r#"{"schema":{},"payload":"f"}"#,
+    ];
+    for id in "abcdefg".chars() {
+        broker.send("in", None, Some(&format!(r#"{{"user":{{"id":"{id}"}}}}"#)));
+    }
+    keys.into_iter().for_each(|key| broker.send("in", Some(key), None));
+    let script = r#"
+        const options = { topic: "in", schema: { id: "string" }, paths: { id: "user.id" }, primaryKey: ["id"], mode: "static" };
+        show(rw.io.kafka.read(SETTINGS, options));
+        await rw.run();"#
+        .replace("SETTINGS", &broker.settings());
+    assert_eq!(Pipeline::start(&script).ends_with(0).rows(), r#"["g"]"#);
+    broker.send("in", Some(r#"{"other":"g"}"#), None);
+    fails_with(&script, r#"the key of a tombstone: expected a JSON object with "id""#);
+}
+
+#[test]
+fn the_newest_message_of_a_key_wins_across_partitions() {
+    let (broker, mut random) = (Broker::start(&[("in", 4)]), fastrand::Rng::with_seed(2));
+    let mut newest = [0; 9];
+    for t in 1..=3000 {
+        let id = random.usize(..newest.len());
+        newest[id] = t;
+        let value = format!(r#"{{"id":{id},"t":{t}}}"#);
+        broker.queue(BaseRecord::to("in").partition(random.i32(0..4)).payload(&*value).timestamp(t));
+    }
+    broker.flush();
+    let script = r#"
+        show(rw.io.kafka.read(SETTINGS, { topic: "in", schema: { id: "int", t: "int" }, primaryKey: ["id"], mode: "static" }));
+        await rw.run();"#;
+    let rows: Vec<_> = newest.iter().enumerate().map(|(id, t)| format!("[{id},{t}]")).collect();
+    assert_eq!(
+        Pipeline::start(&script.replace("SETTINGS", &broker.settings())).ends_with(0).rows(),
+        rows.join(" ")
+    );
+}
+
+#[test]
 fn the_changes_of_a_key_are_written_in_order() {
     let broker = Broker::start(&[("out", 3)]);
     let script = r#"

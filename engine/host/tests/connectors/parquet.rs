@@ -4,7 +4,10 @@ use std::sync::Arc;
 use arrow_array::types::Int8Type;
 use arrow_array::*;
 use parquet::arrow::ArrowWriter;
+use parquet::data_type::{Int96, Int96Type};
 use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use tempfile::TempDir;
 
 use crate::support::{Pipeline, fails_with};
@@ -43,6 +46,8 @@ fn other_writers_types_are_read_and_mistakes_are_named() {
         ArrowWriter::try_new(fs::File::create(&path).unwrap(), records.schema(), Some(properties)).unwrap();
     writer.write(&records).and_then(|()| writer.close()).unwrap();
     fs::write(folder.path().join("_SUCCESS"), "").unwrap();
+    fs::create_dir(folder.path().join("_temporary")).unwrap();
+    fs::copy(&path, folder.path().join("_temporary/a.parquet")).unwrap();
 
     let read = |schema| {
         format!(
@@ -68,4 +73,56 @@ fn other_writers_types_are_read_and_mistakes_are_named() {
     );
     fs::write(&path, "no parquet").unwrap();
     fails_with(&(read(r#"n: "int""#) + "await rw.run();"), "cannot read");
+}
+
+#[test]
+fn an_int96_timestamp_is_exact_or_refused() {
+    let folder = TempDir::new().unwrap();
+    let (path, schema) =
+        (folder.path().join("a.parquet"), parse_message_type("message m { required int96 at; }"));
+    let file = fs::File::create(&path).unwrap();
+    let mut writer = SerializedFileWriter::new(file, Arc::new(schema.unwrap()), Arc::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    // Nanoseconds, and the Julian days of 1970-01-01 and 9999-12-31.
+    let cells = [2_440_588, 5_373_484].map(|day| Int96::from(vec![7, 0, day]));
+    column.typed::<Int96Type>().write_batch(&cells, None, None).unwrap();
+    column.close().and_then(|()| group.close()).and_then(|_| writer.close()).unwrap();
+
+    let read = format!(r#"show(rw.io.parquet.read({path:?}, {{ schema: {{ at: "datetime" }} }}));"#);
+    fails_with(&format!("{read} await rw.run();"), r#"row 2, column "at": the time is outside"#);
+    let run = Pipeline::start(&format!(r#"{read} await rw.run({{ onError: "continue" }});"#));
+    assert_eq!(run.ends_with(0).rows(), r#"["1970-01-01T00:00:00.000000007"]"#);
+}
+
+#[test]
+fn a_restart_reads_the_files_that_were_added() {
+    let (input, state) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let add = |name: &str, n: i64| {
+        let records =
+            RecordBatch::try_from_iter([("n", Arc::new(Int64Array::from(vec![n])) as ArrayRef)]).unwrap();
+        let file = fs::File::create(input.path().join(name)).unwrap();
+        let mut writer = ArrowWriter::try_new(file, records.schema(), None).unwrap();
+        writer.write(&records).and_then(|()| writer.close()).unwrap();
+    };
+    let script = |options: &str| {
+        format!(
+            r#"const rows = rw.io.parquet.read({:?}, {{ schema: {{ n: "int" }}, {options} }});
+            const sums = rows.reduce((r) => ({{ n: rw.reducers.sum(r.n) }}));
+            console.log((await sums.collect({{ persistence: {{ path: {:?} }} }}))[0].n);"#,
+            input.path(),
+            state.path()
+        )
+    };
+    let sum = |options| Pipeline::start(&script(options)).ends_with(0).printed();
+    add("b", 1);
+    assert_eq!([sum(""), sum("")], ["1\n", "1\n"]);
+    add("a", 20);
+    assert_eq!([sum(""), sum("")], ["21\n", "21\n"]);
+    add("a", 30);
+    fails_with(&script(""), "a: it was replaced");
+    fs::remove_file(input.path().join("a")).unwrap();
+    add("c", 300);
+    fails_with(&script(""), "a was deleted");
+    assert_eq!(sum("appendOnly: true"), "321\n");
 }

@@ -120,7 +120,7 @@ fn every_type_arrives_and_no_text_becomes_sql() {
           'a"; DROP TABLE x; --': ["string", "'); DROP TABLE x; --\\"],
           int: ["int", -9223372036854775807n], float: ["float", -Infinity], bool: ["bool", true], none: ["int?", null],
           bytes: ["bytes", new Uint8Array([0, 255])], at: ["datetime", "2020-01-02T03:04:05.5"],
-          utc: ["datetimeUtc", "2020-01-02T03:04:05+01:00"], span: ["duration", "-PT26H"], json: ["json", "text"],
+          utc: ["datetimeUtc", "2020-01-02T03:04:05+01:00"], span: ["duration", "-PT26H0.5S"], json: ["json", "text"],
           any: ["any", { a: [1] }], list: ["string?[]", ['a,"\\', null, "NULL"]], lists: ["int[][]", [[1], []]],
           pair: [["int", "string"], [1, "x"]], grid: ["array<float>", [[0.5, 1], [2, 3]]],
         };
@@ -136,7 +136,7 @@ fn every_type_arrives_and_no_text_becomes_sql() {
         r"\x00ff",
         "2020-01-02 03:04:05.5",
         "2020-01-02 02:04:05+00",
-        "-26:00:00",
+        "-26:00:00.5",
         r#""text""#,
         r#"{"a": [1]}"#,
         r#"{"a,\"\\",NULL,"NULL"}"#,
@@ -145,6 +145,59 @@ fn every_type_arrives_and_no_text_becomes_sql() {
         "{{0.5,1},{2,3}}",
     ];
     assert_eq!(database.query(r#"TABLE "x""y""#), expected.join("|"));
+}
+
+#[test]
+fn what_a_column_cannot_hold_is_refused_or_rounded_alike() {
+    let database = Database::start();
+    database.query(
+        "CREATE DOMAIN code AS varchar(3); CREATE TABLE coded (id int PRIMARY KEY, v code);
+         CREATE TABLE loose (id int, v text UNIQUE); CREATE TABLE priced (id numeric(10, 2) PRIMARY KEY, v text)",
+    );
+    let write = |cells: &str, name: &str, options: &str| {
+        let table = format!("changes.withColumns((r) => ({{ {cells} }}))");
+        run(&database.url(), &format!("rw.io.postgres.write({table}, url, {name}, {{ {options} }})"))
+    };
+    let by_id = r#"primaryKey: ["id"]"#;
+    fails_with(&write(r#"v: "abcdef""#, "'coded'", by_id), "value too long");
+    fails_with(
+        &write(r#"v: rw.lit(null, "string?")"#, "'loose'", r#"primaryKey: ["v"]"#),
+        r#"column "v" is null in"#,
+    );
+    assert!(!fails_with(&write("", "url", by_id), "the URL first").contains(PASSWORD));
+    Pipeline::start(&write("id: r.id.div(3)", "'priced'", by_id)).ends_with(0);
+    assert_eq!(database.query("TABLE priced"), "0.33|c");
+
+    let with_nul = r#"v: r.v.add("\0"), doc: rw.makeObject({ a: "\0" })"#;
+    fails_with(&write(with_nul, "'texts'", by_id), r#"the column "v" has a NUL character in"#);
+    Pipeline::start(&write(with_nul, "'texts'", &format!("{by_id}, replaceNul: '?'"))).ends_with(0);
+    assert_eq!(database.query("TABLE texts"), r#"1|c?|{"a": "?"}"#);
+}
+
+#[test]
+fn a_database_and_a_checkpoint_of_different_ages_are_refused() {
+    let (database, folder) = (Database::start(), TempDir::new().unwrap());
+    let [input, state, backup] = ["in", "state", "backup"].map(|name| folder.path().join(name));
+    let script = |lines: &str, state: &std::path::Path| {
+        fs::write(&input, lines).unwrap();
+        format!(
+            r#"const rows = rw.io.plaintext.read({input:?}, {{ mode: "static" }});
+            rw.io.postgres.write(rows, {:?}, "t", {{ primaryKey: ["data"] }});
+            await rw.run({{ persistence: {{ path: {state:?} }} }});"#,
+            database.url()
+        )
+    };
+    Pipeline::start(&script("a\n", &state)).ends_with(0);
+    assert!(std::process::Command::new("cp").arg("-r").args([&state, &backup]).status().unwrap().success());
+    database.query("CREATE TABLE earlier AS TABLE rillway_progress");
+    for lines in ["a\nb\n", "a\nb\n", "a\nb\nc\n"] {
+        Pipeline::start(&script(lines, &state)).ends_with(0);
+    }
+    fails_with(&script("a\nb\nc\nd\n", &backup), "the database is newer than the checkpoint");
+    assert_eq!(database.query("SELECT count(*) FROM t; DROP TABLE t"), "3");
+    fails_with(&script("a\nb\nc\nd\n", &state), "the table is gone");
+    database.query("UPDATE rillway_progress SET time = (SELECT time FROM earlier)");
+    fails_with(&script("a\nb\nc\nd\n", &state), "the database is older than the checkpoint");
 }
 
 #[test]

@@ -8,7 +8,8 @@ use super::Decimal;
 
 pub fn int(text: &str, decimal: Decimal) -> Result<i64> {
     use std::num::IntErrorKind::{NegOverflow, PosOverflow};
-    let plain = plain(text, decimal)?;
+    // A whole number such as 12.000 is no likelier to have three decimals than to be twelve thousand.
+    let plain = plain(text, if decimal == Decimal::LikelyPoint { Decimal::Unknown } else { decimal })?;
     let whole = match plain.split_once('.') {
         Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => whole,
         _ => &plain,
@@ -108,6 +109,8 @@ mod tests {
         {
             assert!(float(text, decimal).is_err(), "{text}");
         }
+        assert!(int("12.000", LikelyPoint).unwrap_err().message.contains("option decimal"));
+        assert_eq!([int("12.0", LikelyPoint), int("12.000", Point)], [Ok(12), Ok(12)]);
         assert!(int("1.5", Point).is_err() && int("9223372036854775808", Point).is_err());
     }
 }

@@ -85,11 +85,18 @@ impl Dialect {
 
     /// The cells of the first record, and where it ends.
     fn names(&self, text: &[u8], delimiter: u8) -> Option<(Vec<String>, usize)> {
-        let starts = scan::cells(text, Separator { delimiter, is_padded: false }).starts;
+        let split = |is_padded| self.split(text, Separator { delimiter, is_padded });
+        split(true).filter(|(names, _)| is_padded(names)).or_else(|| split(false))
+    }
+
+    fn split(&self, text: &[u8], separator: Separator) -> Option<(Vec<String>, usize)> {
+        let starts = scan::cells(text, separator).starts;
         let cells = 1 + starts[1..].iter().position(|&start| text[start as usize - 1] == b'\n')?;
         let name = |number| {
             let cell = String::from_utf8_lossy(&text[csv::cell(text, &starts, number).range()]);
-            csv::unquote(&cell, self.escape_formulas).unwrap_or((*cell).into()).into_owned()
+            let bare = if separator.is_padded { cell.trim_start_matches(' ') } else { &cell };
+            let name = csv::unquote(bare, self.escape_formulas).unwrap_or(bare.into());
+            [&cell[..cell.len() - bare.len()], &name].concat()
         };
         Some(((0..cells).map(name).collect(), starts[cells] as usize))
     }
@@ -120,11 +127,15 @@ impl Dialect {
             named: 1 + places.iter().map(|place| place.1).chain(last_name).max().unwrap_or(0),
             places,
             width: names.len(),
-            is_padded: names.len() > 1 && names[1..].iter().all(|name| name.starts_with(' ')),
+            is_padded: is_padded(names),
             spelling: Spelling { decimal, ..self.spelling },
             escape_formulas: self.escape_formulas,
         })
     }
+}
+
+fn is_padded(names: &[String]) -> bool {
+    names.len() > 1 && names[1..].iter().all(|name| name.starts_with(' '))
 }
 
 /// Each slot's first two columns: those with exactly its name, or else those that differ in case, spaces, `_` and `-`.

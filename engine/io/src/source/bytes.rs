@@ -105,11 +105,25 @@ impl Raw {
         if bytes != seen.tail || !thorough {
             return Ok(bytes == seen.tail);
         }
-        let mut again = Raw { offset: 0, seen: Some(Seen::default()) };
-        while again.read(file, self.offset, 4 * CHUNK, &mut bytes)? > 0 {
+        self.is_unpacked_from(file, false)
+    }
+
+    /// Whether the content of `file`, which may be `gzip`, starts with what was read.
+    pub fn is_unpacked_from(&self, file: &dyn File, gzip: bool) -> io::Result<bool> {
+        let (mut source, mut seen, mut offset, mut bytes) =
+            (Bytes::new(gzip, false), Seen::default(), 0, Vec::new());
+        while source.read(
+            file,
+            u64::MAX,
+            (self.offset - offset).min(4 * CHUNK as u64) as usize,
+            &mut bytes,
+        )? > 0
+        {
+            seen.extend(offset, &bytes);
+            offset += bytes.len() as u64;
             bytes.clear();
         }
-        Ok(again.seen == self.seen)
+        Ok(offset == self.offset && self.seen == Some(seen))
     }
 }
 

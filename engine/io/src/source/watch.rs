@@ -5,6 +5,7 @@
 //! so a replacement is taken back and read in one epoch.
 
 mod ledger;
+mod rotation;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::ErrorKind;
@@ -15,6 +16,7 @@ use rillway_data::{Id, Result, bail};
 
 use self::ledger::Ledger;
 pub use self::ledger::Position;
+use self::rotation::{Copies, Growing};
 use super::piece::Piece;
 use super::records::Records;
 use super::{Pattern, Settings};
@@ -66,6 +68,7 @@ pub struct Watch {
     serials: u64,
     /// The serials of the files that have had a warning.
     warned: Vec<u64>,
+    copies: Growing,
     ledger: Ledger,
     /// Whether it was restored from a checkpoint, and has not looked since.
     pub is_stale: bool,
@@ -94,6 +97,7 @@ impl Watch {
             next_look: Millis::MIN,
             serials: 0,
             warned: Vec::new(),
+            copies: Growing::new(),
             ledger: Ledger::default(),
             is_stale: false,
         };
@@ -151,6 +155,8 @@ impl Watch {
         let same: Vec<_> = old.iter().map(|file| unclaimed.remove(&file.stat.identity)).collect();
         let mut by_path: BTreeMap<&str, _> =
             unclaimed.into_values().map(|entry| (&*entry.0, entry)).collect();
+        let new = by_path.values().copied().filter(|_| settings.append_only);
+        let mut copies = Copies::among(new, std::mem::take(&mut self.copies));
         let mut freed = BTreeMap::new();
         let mut open = old.iter().filter(|file| file.handle.is_some()).count();
         for (mut file, same) in old.drain(..).zip(same) {
@@ -159,6 +165,14 @@ impl Watch {
             match successor {
                 Some((path, stat)) if file.continues_in(&settings, path, *stat, now)? => {
                     by_path.remove(&**path);
+                    if let Some((copy, _)) = copies.unfinished(&file, &settings, now) {
+                        by_path.remove(&**copy);
+                        (file.stat.size, file.stat.modified) = (before.size, before.modified);
+                    }
+                }
+                _ if let Some((copy, _)) = copies.adopt(&mut file, &settings, same.is_some()) => {
+                    by_path.remove(&**copy);
+                    by_path.extend(same.map(|entry| (&*entry.0, entry)));
                 }
                 _ if settings.append_only
                     && same.is_none()
@@ -192,6 +206,7 @@ impl Watch {
             }
             self.followed.push(file);
         }
+        self.copies = copies.growing;
         for (path, stat) in found.iter().filter(|(path, _)| by_path.contains_key(&**path)) {
             self.follow(path.clone(), *stat, freed.remove(&**path), now);
         }

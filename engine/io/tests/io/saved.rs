@@ -32,6 +32,7 @@ fn quotes_count_after_a_padded_delimiter() {
         let mut run = file("csv", text, "n: int, name: string", "", 1);
         assert_eq!((run.shown(), run.rejects), (r#"+1,"a,\nb" +2,"5\" disk""#.into(), vec![]));
     }
+    assert_eq!(file("csv", "id, \"last, first\", \"n\"\n1, \"a, b\", 2\n", "n: int", "", 1).shown(), "+2");
 }
 
 #[test]

@@ -111,6 +111,51 @@ fn a_rotated_log_loses_and_repeats_nothing() {
 }
 
 #[test]
+fn a_log_goes_on_in_the_copy_that_rotation_makes() {
+    let (host, mut run) = watch("in", r#""appendOnly": true"#, "k,v\n1,1\n");
+    assert_eq!(run.shown(), "+1,1");
+    // Copied and emptied, with a line that comes too late for the copy.
+    host.append("in/a.csv", "2,2\n");
+    host.append("in/a.csv.1", "k,v\n1,");
+    assert_eq!(run.shown(), "");
+    host.append("in/a.csv.1", "1\n2,2\n");
+    host.append("in/a.csv", "0,0\n");
+    assert_eq!(run.shown(), "");
+    host.rewrite("in/a.csv", "k,v\n3,3\n");
+    assert_eq!(run.shown(), "+2,2 +3,3");
+
+    // Compressed, while the original is still there.
+    let packed = gzip("k,v\n1,1\n2,2\n");
+    host.rename("in/a.csv.1", "in/a.csv.2");
+    for part in [&packed[..0], &packed[..15], &packed[15..]] {
+        host.append("in/a.csv.2.gz", part);
+        assert_eq!(run.shown(), "");
+    }
+    host.remove("in/a.csv.2");
+    assert_eq!(run.shown(), "");
+
+    // Renamed, compressed and removed between two looks.
+    host.remove("in/a.csv");
+    host.append("in/a.csv-20250314.gz", gzip("k,v\n3,3\n4,4\n"));
+    host.append("in/a.csv", "k,v\n5,5\n");
+    assert_eq!(run.shown(), "+4,4 +5,5");
+    assert!((0..8).all(|_| run.shown().is_empty()) && run.rejects.is_empty());
+}
+
+#[test]
+fn a_file_that_only_looks_like_a_copy_is_read() {
+    let (host, mut run) = watch("in", r#""appendOnly": true"#, "k,v\n1,1\n");
+    assert_eq!(run.shown(), "+1,1");
+    host.append("in/a.csv.1", "k,v\n2,2\n");
+    host.append("in/b.csv.gz", gzip("k,v\n1,1\n"));
+    assert_eq!(run.shown(), "+2,2 +1,1");
+    // Its original stays, so after a while it counts as a file of its own.
+    host.append("in/a.csv.2", "k,v\n1,1\n");
+    host.append("in/a.csv", "3,3\n");
+    assert_eq!([run.shown(), run.shown(), run.shown()], ["", "", "+3,3 +1,1"]);
+}
+
+#[test]
 fn gzip_is_read_as_its_bytes_arrive() {
     let host = Host::new();
     let mut run = host.open("csv", "in", "k: int", "", 1).unwrap();

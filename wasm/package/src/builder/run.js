@@ -23,6 +23,12 @@ export async function run(options) {
   await execute(outputs.splice(0), options);
 }
 
+/** For a host to call when the script has ended. */
+export function warnOfIdleOutputs() {
+  for (const { call } of outputs.slice(0, 1))
+    backend.warn(`the output at ${call.site} has done nothing, because no \`await rw.run()\` followed it`);
+}
+
 /**
  * The updates of a `changes` event, whose last two columns are the ids and the diffs.
  * @param {Event} event

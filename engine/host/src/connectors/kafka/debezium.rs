@@ -1,6 +1,7 @@
 //! Debezium's change events, as changes to a table.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rillway_data::connector::{Declared, Reject, Wanted};
 use rillway_data::{Batch, Column, Field, Id, Options, Result, Value, bail};
@@ -20,11 +21,12 @@ type Schema = (String, Vec<Encoding>);
 pub struct Debezium {
     slots: Vec<Slot>,
     encodings: Vec<Encoding>,
+    topics: Vec<Arc<str>>,
     pub key: Option<Vec<usize>>,
 }
 
 impl Debezium {
-    pub fn new(options: &Options, declared: Declared) -> Result<Debezium> {
+    pub fn new(options: &Options, declared: Declared, topics: Vec<Arc<str>>) -> Result<Debezium> {
         let fields = declared.fields()?;
         let mut encodings = vec![Encoding::Unknown; fields.len()];
         for (name, given) in options.read("encodings", "an object", Value::as_object)?.unwrap_or_default() {
@@ -33,7 +35,7 @@ impl Debezium {
             encodings[at] = Encoding::from_option(given)?;
         }
         let key = rillway_io::primary_key(&fields, declared.primary_key)?;
-        Ok(Debezium { slots: Slot::all(&fields, options)?, encodings, key })
+        Ok(Debezium { slots: Slot::all(&fields, options)?, encodings, topics, key })
     }
 
     pub fn fields(&self) -> Vec<Field> {
@@ -93,7 +95,8 @@ impl Debezium {
         let (event, encodings) = self.unwrap(value, schema)?;
         let part = |name| event.get(name).filter(|part| !part.is_null());
         let rank = part("source").and_then(|source| source.get("lsn")?.as_int()).unwrap_or(entry.reach);
-        let now = Moment { partition: messages.partition, rank };
+        let topic = self.topics.partition_point(|topic| *topic <= messages.topic) as i32;
+        let now = Moment { topic, partition: messages.partition, rank };
 
         let (old, new) = match (part("op").and_then(Value::as_str), part("after"), &self.key) {
             // It follows the deletion that it stands for, so it does no harm if its key cannot be read.
@@ -147,8 +150,14 @@ impl Debezium {
         if known.0 != schema.get() {
             let parsed: Value = serde_json::from_str(schema.get()).map_err(not_json)?;
             let row = field_of(&parsed, "after").unwrap_or(&parsed);
-            let encoding = |(slot, given): (&Slot, &Encoding)| {
-                field_of(row, &slot.field.name).map_or(given.clone(), Encoding::from_schema)
+            let encoding = |(slot, given): (&Slot, &Encoding)| match (
+                field_of(row, &slot.field.name).map(Encoding::from_schema),
+                given,
+            ) {
+                (Some(Encoding::Plain), Encoding::Instant(_) | Encoding::Span(_)) | (None, _) => {
+                    given.clone()
+                }
+                (Some(named), _) => named,
             };
             *known = (schema.get().into(), self.slots.iter().zip(&self.encodings).map(encoding).collect());
         }

@@ -152,9 +152,7 @@ impl Decoder {
                     Id::of(&[Value::Text(messages.topic.clone()), i64::from(messages.partition).into()]);
                 Column::ids(good().map(|entry| partition.child(entry.offset as u64)).collect())
             }
-            Wanted::Position => {
-                Column::ints(lines.iter().map(|&line| piece.position + i64::from(line)).collect())
-            }
+            Wanted::Position => Column::ints(lines.iter().map(|&line| piece.rank(line as usize)).collect()),
         };
         Batch::new(
             wanted.iter().map(column),
@@ -184,18 +182,32 @@ impl Decoder {
         }
     }
 
-    /// A tombstone has only its key: a JSON object with the primary key's columns, or the text of its one column.
+    /// A tombstone has only its key: a JSON object with the primary key's columns, perhaps in Kafka Connect's
+    /// envelope, or else its one column.
     fn deleted_cell(&self, field: usize, key: Option<&[u8]>) -> Result<Value> {
         let Some(parts) = self.key.as_ref().filter(|parts| parts.contains(&field)) else {
             return Ok(Value::Null);
         };
-        let Field { name, ty } = &self.fields[field];
-        let spelling = self.slots.get(field).map(|slot| slot.spelling).unwrap_or_default();
+        let Slot { field: Field { name, ty }, spelling, nesting, .. } = &self.slots[field];
         let Some(Ok(text)) = key.map(str::from_utf8) else { bail!("it is missing, or not UTF-8") };
-        match serde_json::from_str::<Value>(text).ok().as_ref().and_then(|object| object.get(name)) {
-            Some(json) => cell::from_json(ty, json, spelling),
-            None if parts.len() == 1 => cell::parse(ty, text, spelling),
-            None => bail!("expected a JSON object with \"{name}\", got {}", Value::from(text)),
+        let whole = serde_json::from_str::<Value>(text).unwrap_or_default();
+        let json = whole.get("schema").and(whole.get("payload")).unwrap_or(&whole);
+        let named = |object| {
+            let nested = || nesting.iter().try_fold(object, |object: &Value, name| object.get(name));
+            Value::get(object, name).or_else(|| nested().filter(|_| !nesting.is_empty()))
+        };
+        let is_json = self.format == Format::Json;
+        match named(json).or_else(|| named(&whole)) {
+            Some(cell) => cell::from_json(ty, cell, *spelling),
+            None if parts.len() > 1
+                || is_json && json.as_object().is_some() && *ty.required() == Type::String =>
+            {
+                bail!("expected a JSON object with \"{name}\", got {}", Value::from(text))
+            }
+            None if is_json && (json.as_str().is_some() || *json != whole) => {
+                cell::from_json(ty, json, *spelling)
+            }
+            None => cell::parse(ty, text, *spelling),
         }
     }
 }

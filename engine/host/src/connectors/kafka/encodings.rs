@@ -66,14 +66,18 @@ impl Encoding {
     }
 
     pub fn decode(&self, ty: &Type, json: &Value, given: Spelling) -> Result<Value> {
-        let nanos =
-            |count: i64, unit: i64| count.checked_mul(unit).ok_or_else(|| format!("{count} is out of range"));
+        let nanos = |count: i64, unit: i64| {
+            count
+                .checked_mul(unit)
+                .ok_or_else(|| format!("{count} is out of range; a string can hold such a date"))
+        };
         let is_number = matches!(ty.required(), Type::Int | Type::Float);
         match (self, ty.required(), json) {
             (Encoding::Instant(unit), Type::Datetime | Type::DatetimeUtc, Value::Int(count))
             | (Encoding::Span(unit), Type::Duration, Value::Int(count)) => Ok(nanos(*count, *unit)?.into()),
             (Encoding::Instant(unit), Type::String, Value::Int(count)) => {
-                Ok(time::format_datetime(nanos(*count, *unit)?).into())
+                let text = time::format_far_datetime(i128::from(*count) * i128::from(*unit));
+                Ok(text.ok_or_else(|| format!("{count} is beyond the year 9999"))?.into())
             }
             (Encoding::Decimal(scale), _, Value::Text(digits)) => {
                 cell::parse(ty, &decimal(digits, *scale)?, SPELLING)

@@ -51,12 +51,13 @@ impl KafkaInput {
             bail!("the option \"topic\" is missing");
         }
         topics.iter().try_for_each(|topic| super::check_topic(topic))?;
+        let topics: Vec<Arc<str>> = topics.into_iter().map(Arc::from).collect();
         Ok(KafkaInput {
             settings: Settings::new(target)?,
             label: format!("{kind} {}", topics.join(", ")),
-            topics: topics.into_iter().map(Arc::from).collect(),
+            topics: topics.clone(),
             content: match kind {
-                "debezium" => Content::Changes(Arc::new(Debezium::new(options, declared)?)),
+                "debezium" => Content::Changes(Arc::new(Debezium::new(options, declared, topics)?)),
                 _ => Content::Rows(Arc::new(Decoder::new(options, declared)?)),
             },
             is_static: options.choice("mode", &[("streaming", false), ("static", true)])?.unwrap_or(false),
@@ -159,7 +160,8 @@ impl Reader for KafkaReader {
         if released.pieces.is_empty() && now < *next_epoch {
             return Ok(Ready::Idle(Some(*next_epoch)));
         }
-        let is_behind = self.partitions.release(&mut released, now);
+        let ranks = matches!(&self.input.content, Content::Rows(decoder) if decoder.key.is_some());
+        let is_behind = self.partitions.release(&mut released, now, ranks);
         Ok(if !released.pieces.is_empty() {
             *next_epoch =
                 if is_behind || self.input.autocommit == 0 { 0 } else { now + self.input.autocommit };

@@ -96,9 +96,15 @@ pub struct Piece {
     pub range: Range<usize>,
     /// Of the first, among all messages of the input.
     pub position: i64,
+    /// If not empty, the place of each among those same messages when they are ordered by timestamp.
+    pub ranks: Vec<i64>,
 }
 
 impl Piece {
+    pub fn rank(&self, line: usize) -> i64 {
+        self.ranks.get(line).copied().unwrap_or(self.position + line as i64)
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.messages.entries[self.range.clone()]
     }

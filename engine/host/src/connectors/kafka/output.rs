@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rdkafka::message::{Header, OwnedHeaders};
-use rillway_data::connector::{Output, Time, Writer};
+use rillway_data::connector::{Output, Resumption, Time, Writer};
 use rillway_data::{Batch, Field, Id, Options, Result, Type, Value, bail};
 use rillway_io::cell;
 use rillway_io::encode::{self, Encoder, Style};
@@ -188,8 +188,8 @@ impl Output for KafkaOutput {
         self.writers(writers, None)
     }
 
-    fn resume(&self, writers: usize, name: &str, _: &Value) -> Result<Vec<Box<dyn Writer>>> {
-        self.writers(writers, Some(name))
+    fn resume(&self, writers: usize, from: &Resumption) -> Result<Vec<Box<dyn Writer>>> {
+        self.writers(writers, Some(&from.name))
     }
 }
 

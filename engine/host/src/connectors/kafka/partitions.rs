@@ -94,6 +94,7 @@ impl Partition {
                     messages: messages.clone(),
                     range: *first..end,
                     position: released.position,
+                    ranks: Vec::new(),
                 });
                 released.position += (end - std::mem::replace(first, end)) as i64;
             }
@@ -102,6 +103,21 @@ impl Partition {
             }
             self.held.pop_front();
         }
+    }
+}
+
+/// Lets the newest of a key's messages win, though they are in different partitions.
+fn rank_by_timestamp(pieces: &mut [Piece]) {
+    let [first, _, ..] = &*pieces else { return };
+    let start = first.position;
+    let mut order: Vec<(i64, usize)> =
+        pieces.iter().flat_map(Piece::entries).map(|entry| entry.reach).zip(0..).collect();
+    // The stable sort merges the runs that are in order already.
+    order.sort();
+    let mut ranks = vec![0; order.len()];
+    order.iter().zip(start..).for_each(|(&(_, at), rank)| ranks[at] = rank);
+    for piece in pieces {
+        piece.ranks = ranks[(piece.position - start) as usize..][..piece.range.len()].to_vec();
     }
 }
 
@@ -179,12 +195,16 @@ impl Partitions {
     }
 
     /// Lets go of what no partition holds back, and tells whether any is behind.
-    pub fn release(&self, released: &mut Released, now: Millis) -> bool {
+    pub fn release(&self, released: &mut Released, now: Millis, ranks: bool) -> bool {
+        let earlier = released.pieces.len();
         let all = self.all();
         let mut all: Vec<_> = all.iter().map(|partition| lock(partition)).collect();
         let behind = all.iter().filter(|partition| partition.is_behind(now >= released.doubts_until));
         let horizon = behind.map(|partition| partition.reach).min();
         all.iter_mut().for_each(|partition| partition.release(horizon.unwrap_or(i64::MAX), released));
+        if ranks {
+            rank_by_timestamp(&mut released.pieces.make_contiguous()[earlier..]);
+        }
         horizon.is_some()
     }
 

@@ -12,8 +12,24 @@ pub type Changes = Vec<(Vec<Value>, Diff)>;
 /// Orders events across partitions: by the place in the database's log, or else by their timestamp.
 #[derive(Clone, Copy)]
 pub struct Moment {
+    /// Its number among the input's topics, from 1. A checkpoint may have 0, which stands for any.
+    pub topic: i32,
     pub partition: i32,
     pub rank: i64,
+}
+
+impl Moment {
+    fn shares_topic(self, other: Moment) -> bool {
+        self.topic == other.topic || self.topic == 0 || other.topic == 0
+    }
+
+    fn to_saved(self) -> [i64; 2] {
+        [i64::from(self.topic) << 32 | i64::from(self.partition), self.rank]
+    }
+
+    fn from_saved([source, rank]: [i64; 2]) -> Moment {
+        Moment { topic: (source >> 32) as i32, partition: source as i32, rank }
+    }
 }
 
 struct Row {
@@ -26,7 +42,8 @@ struct Row {
 pub struct Replica {
     /// By the key's cells, or by all cells if there is no key.
     rows: HashMap<Id, Row>,
-    truncation: Option<Moment>,
+    /// The latest of each topic.
+    truncations: Vec<Moment>,
     /// How many changes it has given.
     pub position: i64,
     /// With persistence, the rows that changed since the last checkpoint.
@@ -70,18 +87,23 @@ impl Replica {
 
     /// Spares what another partition has already brought from after the truncation.
     pub fn truncate(&mut self, now: Moment, changes: &mut Changes) {
-        let is_gone =
-            |_: &Id, row: &mut Row| row.written.partition == now.partition || row.written.rank <= now.rank;
+        let is_gone = |_: &Id, Row { written, .. }: &mut Row| {
+            written.shares_topic(now) && (written.partition == now.partition || written.rank <= now.rank)
+        };
         for (id, row) in self.rows.extract_if(is_gone).collect::<Vec<_>>() {
             self.touch(id);
             changes.extend(std::iter::repeat_n((row.cells, -1), row.copies as usize));
         }
-        self.truncation = Some(now);
+        if !self.is_truncated(now) {
+            self.truncations.retain(|last| last.topic != now.topic);
+            self.truncations.push(now);
+        }
     }
 
     /// Whether a truncation in another partition came after this event in the database.
     pub fn is_truncated(&self, event: Moment) -> bool {
-        self.truncation.is_some_and(|last| last.partition != event.partition && event.rank < last.rank)
+        let follows = |last: &Moment| last.partition != event.partition && event.rank < last.rank;
+        self.truncations.iter().any(|last| last.shares_topic(event) && follows(last))
     }
 
     pub fn durable() -> Replica {
@@ -89,9 +111,8 @@ impl Replica {
     }
 
     pub fn position(&self) -> Value {
-        let truncation =
-            self.truncation.into_iter().flat_map(|moment| [moment.partition.into(), moment.rank]);
-        Value::List([self.position].into_iter().chain(truncation).map(Value::Int).collect())
+        let truncations = self.truncations.iter().flat_map(|moment| moment.to_saved());
+        Value::List([self.position].into_iter().chain(truncations).map(Value::Int).collect())
     }
 
     /// A row that is gone is saved as its id alone.
@@ -99,7 +120,8 @@ impl Replica {
         let unsaved = self.unsaved.as_mut().map(std::mem::take).unwrap_or_default();
         let saved = |id: &Id| match self.rows.get(id) {
             Some(Row { cells, copies, written }) => {
-                let numbers = [*copies, written.partition.into(), written.rank].map(Value::Int);
+                let [source, rank] = written.to_saved();
+                let numbers = [*copies, source, rank].map(Value::Int);
                 Value::List(
                     [Value::Id(*id)].into_iter().chain(numbers).chain(cells.iter().cloned()).collect(),
                 )
@@ -115,18 +137,15 @@ impl Replica {
 
     pub fn restore(position: &Value, kept: &[Value]) -> Option<Replica> {
         let numbers: Vec<i64> = position.as_list()?.iter().map(Value::as_int).collect::<Option<_>>()?;
-        let moment = |partition: i64, rank: i64| Moment { partition: partition as i32, rank };
-        let truncation =
-            if let [_, partition, rank] = numbers[..] { Some(moment(partition, rank)) } else { None };
-        let mut replica = Replica { position: *numbers.first()?, truncation, ..Replica::durable() };
+        let (&position, truncations) = numbers.split_first()?;
+        let truncations = truncations.as_chunks().0.iter().copied().map(Moment::from_saved).collect();
+        let mut replica = Replica { position, truncations, ..Replica::durable() };
         for saved in kept {
             match saved.as_list().unwrap_or(std::slice::from_ref(saved)) {
                 [Value::Id(id)] => replica.rows.remove(id),
-                [Value::Id(id), Value::Int(copies), Value::Int(partition), Value::Int(rank), cells @ ..] => {
-                    replica.rows.insert(
-                        *id,
-                        Row { cells: cells.into(), copies: *copies, written: moment(*partition, *rank) },
-                    )
+                [Value::Id(id), Value::Int(copies), Value::Int(source), Value::Int(rank), cells @ ..] => {
+                    let written = Moment::from_saved([*source, *rank]);
+                    replica.rows.insert(*id, Row { cells: cells.into(), copies: *copies, written })
                 }
                 _ => return None,
             };

@@ -5,7 +5,7 @@ use arrow_array::types::*;
 use arrow_array::{Array, downcast_dictionary_array, downcast_integer_array};
 use arrow_schema::{DataType, TimeUnit};
 use rillway_data::{Column, Result, Type, Value, bail};
-use rillway_io::cell::{self, Spelling};
+use rillway_io::cell::{self, Decimal, Spelling};
 use rillway_io::parse::Slot;
 
 /// A cell that does not fit is null, and goes to `fault` with its row.
@@ -40,6 +40,10 @@ fn value(array: &dyn Array, row: usize, ty: &Type, spelling: Spelling) -> Result
         if *ty == Type::Any { Ok(text.into()) } else { cell::parse(ty, text, spelling) }
     };
     let text = |text| spelt(text, spelling);
+    let decimal = |unscaled: i128, scale: &i8| {
+        let spelling = Spelling { decimal: Decimal::Point, ..spelling };
+        spelt(&cell::decimal_text(unscaled, (*scale).into()), spelling)
+    };
     let bytes = |bytes: &[u8]| match (ty.required(), str::from_utf8(bytes)) {
         (Type::String, Ok(text)) => Ok(text.into()),
         _ => ty.admit(&Value::Bytes(bytes.into())),
@@ -63,7 +67,9 @@ fn value(array: &dyn Array, row: usize, ty: &Type, spelling: Spelling) -> Result
         DataType::Boolean => ty.admit(&array.as_boolean().value(row).into()),
         DataType::Float32 => ty.admit(&f64::from(array.as_primitive::<Float32Type>().value(row)).into()),
         DataType::Float64 => ty.admit(&array.as_primitive::<Float64Type>().value(row).into()),
-        DataType::Decimal128(_, scale) => spelt(&cell::decimal_text(array.as_primitive::<Decimal128Type>().value(row), (*scale).into()), Spelling::default()),
+        DataType::Decimal32(_, scale) => decimal(array.as_primitive::<Decimal32Type>().value(row).into(), scale),
+        DataType::Decimal64(_, scale) => decimal(array.as_primitive::<Decimal64Type>().value(row).into(), scale),
+        DataType::Decimal128(_, scale) => decimal(array.as_primitive::<Decimal128Type>().value(row), scale),
         DataType::Utf8 => text(array.as_string::<i32>().value(row)),
         DataType::LargeUtf8 => text(array.as_string::<i64>().value(row)),
         DataType::Utf8View => text(array.as_string_view().value(row)),

@@ -4,24 +4,25 @@ use std::collections::VecDeque;
 use std::fs;
 use std::sync::{Arc, Mutex};
 
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
-};
+use arrow_array::RecordBatch;
+use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use rillway_data::connector::{
     Backlog, Changes, Declared, Description, Input, Millis, Reader, Ready, Reject, Saved, Wanted,
 };
-use rillway_data::{BATCH_ROWS, Batch, Column, Id, Options, Result, Value, bail, nearest};
+use rillway_data::{Batch, Column, Id, Options, Result, Value, bail, nearest};
 use rillway_io::parse::Slot;
 use rillway_io::{Builtin, Claim, lock};
 
 use super::from_arrow;
+use super::group::{Group, Records};
+use super::ledger::Ledger;
 
 pub struct ParquetInput {
     builtin: Builtin,
     path: String,
     slots: Vec<Slot>,
     key: Option<Vec<usize>>,
+    append_only: bool,
 }
 
 impl ParquetInput {
@@ -39,11 +40,25 @@ impl ParquetInput {
             path: rillway_io::path(target)?,
             slots: Slot::all(&fields, options)?,
             key,
+            append_only: options.flag("appendOnly")?.unwrap_or(false),
         })
     }
 
-    fn groups_of(&self, path: &str, position: &mut i64) -> Result<Vec<Group>> {
+    /// Such as Spark's `_SUCCESS` and all below its `_temporary`, unless the user has named it.
+    fn is_marker(&self, path: &str) -> bool {
+        let given = self.path.split('/').chain(std::iter::repeat(""));
+        path.split('/')
+            .zip(given)
+            .any(|(name, given)| name != given && name.starts_with('_') && !name.contains('='))
+    }
+
+    /// None if the file was read before.
+    fn groups_of(&self, path: &str, ledger: &mut Ledger) -> Result<Vec<Group>> {
         let file = fs::File::open(path).map_err(|error| error.to_string())?;
+        if !ledger.enter(path, &file)? {
+            return Ok(Vec::new());
+        }
+        let position = &mut ledger.rows;
         let metadata =
             ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| error.to_string())?;
         let names = || metadata.schema().fields().iter().map(|field| field.name().as_str());
@@ -94,18 +109,21 @@ impl Input for ParquetInput {
     }
 
     fn resume(&self, wanted: &[Wanted], workers: usize, saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
-        let ((files, claim), mut groups, mut position) =
-            (self.builtin.claim_input(&self.path)?, VecDeque::new(), 0);
-        // Such as the `_SUCCESS` that Spark leaves in a folder.
-        let is_marker = |path: &str| {
-            path != self.path && path.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
-        };
-        for (path, _) in files.iter().filter(|(path, _)| saved.positions.is_empty() && !is_marker(path)) {
-            groups.extend(
-                self.groups_of(path, &mut position)
-                    .map_err(|error| error.within(format!("cannot read {path}")))?,
-            );
+        let ((files, claim), mut ledger) = (self.builtin.claim_input(&self.path)?, Ledger::new(saved)?);
+        let mut paths: Vec<&str> =
+            files.iter().map(|file| &*file.0).filter(|path| !self.is_marker(path)).collect();
+        let mut groups = VecDeque::new();
+        for path in &paths {
+            let found = self
+                .groups_of(path, &mut ledger)
+                .map_err(|error| error.within(format!("cannot read {path}")))?;
+            groups.extend(found.into_iter().filter(|_| ledger.wants_fresh()));
         }
+        if !self.append_only {
+            paths.sort_unstable();
+            ledger.check_none_is_gone(&paths)?;
+        }
+        let mut ledger = Some(ledger);
         let (bytes, groups) = (groups.iter().map(|group| group.bytes).sum(), Arc::new(Mutex::new(groups)));
         let reader = |_| -> Box<dyn Reader> {
             let (slots, wanted) = (self.slots.clone(), wanted.to_vec());
@@ -115,6 +133,7 @@ impl Input for ParquetInput {
                 groups: groups.clone(),
                 bytes,
                 open: None,
+                ledger: ledger.take(),
                 _claim: claim.clone(),
             })
         };
@@ -122,51 +141,41 @@ impl Input for ParquetInput {
     }
 }
 
-struct Group {
-    path: Arc<str>,
-    metadata: ArrowReaderMetadata,
-    number: usize,
-    bytes: u64,
-    /// Of its next row: in its file, and in the input.
-    row: i64,
-    position: i64,
-}
-
 struct ParquetReader {
     slots: Vec<Slot>,
     wanted: Vec<Wanted>,
     groups: Arc<Mutex<VecDeque<Group>>>,
     bytes: u64,
-    open: Option<(Group, ParquetRecordBatchReader)>,
+    open: Option<(Group, Records)>,
+    /// The first worker's.
+    ledger: Option<Ledger>,
     _claim: Arc<Claim>,
 }
 
 impl ParquetReader {
-    fn start(&self, group: &Group) -> parquet::errors::Result<ParquetRecordBatchReader> {
-        let root = |wanted: &Wanted| match *wanted {
-            Wanted::Field(at) => group.metadata.schema().index_of(&self.slots[at].field.name).ok(),
+    fn start(&self, group: &Group) -> parquet::errors::Result<Records> {
+        group.open(self.wanted.iter().filter_map(|wanted| match *wanted {
+            Wanted::Field(at) => Some(self.slots[at].field.name.as_str()),
             _ => None,
-        };
-        let columns =
-            ProjectionMask::roots(group.metadata.parquet_schema(), self.wanted.iter().filter_map(root));
-        ParquetRecordBatchReaderBuilder::new_with_metadata(
-            fs::File::open(&*group.path)?,
-            group.metadata.clone(),
-        )
-        .with_row_groups(vec![group.number])
-        .with_projection(columns)
-        .with_batch_size(BATCH_ROWS)
-        .build()
+        }))
     }
 
-    fn convert(&self, group: &Group, records: &arrow_array::RecordBatch, rejects: &mut Vec<Reject>) -> Batch {
+    fn convert(
+        &self,
+        group: &Group,
+        (records, in_seconds): &(RecordBatch, Option<RecordBatch>),
+        rejects: &mut Vec<Reject>,
+    ) -> Batch {
         let rows = records.num_rows();
         let mut faults: Vec<Option<String>> = vec![None; rows];
         let column = |wanted: &Wanted| match *wanted {
             Wanted::Field(at) => {
                 let slot @ Slot { field, default, .. } = &self.slots[at];
-                let fault =
+                let mut fault =
                     |row: usize, message| faults[row] = Some(format!("column \"{}\": {message}", field.name));
+                if let Some(array) = in_seconds.as_ref().and_then(|all| all.column_by_name(&field.name)) {
+                    from_arrow::column(array, slot, &mut fault);
+                }
                 match records.column_by_name(&field.name) {
                     Some(array) => from_arrow::column(array, slot, fault),
                     None => Column::repeat(&field.ty, &default.clone().unwrap_or_default(), rows),
@@ -207,19 +216,22 @@ impl Reader for ParquetReader {
                     (group, reader)
                 }
             };
-            if let Some(records) = reader.next().transpose().map_err(|error| failed(&group, &error))? {
+            if let Some(records) = reader.next().map_err(|error| failed(&group, &error))? {
                 let batch = self.convert(&group, &records, rejects);
-                group.row += records.num_rows() as i64;
-                group.position += records.num_rows() as i64;
+                group.row += records.0.num_rows() as i64;
+                group.position += records.0.num_rows() as i64;
                 self.open = Some((group, reader));
                 return Ok(Some(batch));
             }
         }
     }
 
-    /// All rows come in one epoch, so a checkpoint has all of them or none.
     fn position(&mut self) -> Value {
-        if lock(&self.groups).is_empty() { Value::Bool(true) } else { Value::Null }
+        self.ledger.as_ref().map_or(Value::Null, |ledger| ledger.position(lock(&self.groups).is_empty()))
+    }
+
+    fn save_kept(&mut self, whole: bool) -> Vec<Value> {
+        self.ledger.as_mut().map_or(Vec::new(), |ledger| ledger.save(lock(&self.groups).is_empty(), whole))
     }
 
     fn backlog(&self) -> Backlog {

@@ -80,7 +80,17 @@ impl Form {
                 Some(format!("{{{}}}", items.iter().map(element).collect::<Vec<_>>().join(",")))
             }
             (_, Type::Int, Value::Int(n)) => Some(n.to_string()),
-            (_, Type::Duration, Value::Int(nanos)) => Some(format!("{} microseconds", nanos / 1000)),
+            (_, Type::Duration, Value::Int(nanos)) => {
+                // Before PostgreSQL 15, each number in an interval must fit in 32 bits.
+                let (sign, micros) = (if *nanos < 0 { "-" } else { "" }, nanos.unsigned_abs() / 1000);
+                let (minutes, seconds) = (micros / 60_000_000, micros / 1_000_000 % 60);
+                Some(format!(
+                    "{sign}{}:{:02}:{seconds:02}.{:06}",
+                    minutes / 60,
+                    minutes % 60,
+                    micros % 1_000_000
+                ))
+            }
             (_, _, Value::Bytes(bytes)) => Some(bytes.iter().fold(String::from("\\x"), |mut text, byte| {
                 let _ = write!(text, "{byte:02x}");
                 text

@@ -7,15 +7,16 @@ mod cells;
 mod link;
 mod progress;
 mod server;
+mod storable;
 mod table;
 
-use rillway_data::connector::{Output, Time, Writer};
+use rillway_data::connector::{Output, Resumption, Time, Writer};
 use rillway_data::{Batch, Field, Options, Result, Type, Value, bail};
 use rillway_io::encode;
 use tokio_postgres::Client;
 
 use self::link::Link;
-use self::progress::Progress;
+use self::progress::{BEFORE_ALL, Progress, START_OVER};
 use self::server::{Failure, Server};
 use self::table::{Statements, Table};
 use super::Native;
@@ -30,6 +31,7 @@ pub struct PostgresOutput {
     table: Table,
     label: String,
     replaces: bool,
+    for_nul: Option<String>,
     patience: Patience,
 }
 
@@ -43,6 +45,9 @@ impl PostgresOutput {
         let Some([Value::Text(url), Value::Text(name)]) = target.as_list() else {
             bail!("postgres.write takes the table, a URL and the name of a table");
         };
+        if name.contains("://") {
+            bail!("give the URL first, and then the name of a table");
+        }
         let is_log = options.choice("mode", &[("current", false), ("log", true)])?.unwrap_or(false);
         let key: Vec<String> =
             options.names("primaryKey")?.unwrap_or_default().into_iter().map(Into::into).collect();
@@ -59,6 +64,7 @@ impl PostgresOutput {
             table: Table::new(name, fields, key)?,
             label: format!("postgres {name}"),
             replaces: options.flag("replace")?.unwrap_or(false),
+            for_nul: options.text("replaceNul")?.map(Into::into),
             patience: Patience::new(options, &native.abandoned)?,
         })
     }
@@ -81,21 +87,26 @@ impl Output for PostgresOutput {
         self.writer(None)
     }
 
-    fn resume(&self, _: usize, name: &str, _: &Value) -> Result<Vec<Box<dyn Writer>>> {
-        self.writer(Some(Progress::new(self.table.beside("rillway_progress"), name)))
+    fn resume(&self, _: usize, from: &Resumption) -> Result<Vec<Box<dyn Writer>>> {
+        self.writer(Some(Progress::new(self.table.beside("rillway_progress"), from)))
     }
 }
 
 impl PostgresOutput {
-    fn writer(&self, progress: Option<Progress>) -> Result<Vec<Box<dyn Writer>>> {
+    fn writer(&self, mut progress: Option<Progress>) -> Result<Vec<Box<dyn Writer>>> {
         let label = &self.label;
         let link = Link::connect(&self.server, &self.patience);
         let mut link = link.map_err(|failure| format!("{label}: cannot connect: {}", failure.message))?;
         let prepared = link.run(async |client| {
-            let has_begun = match &progress {
+            let has_begun = match &mut progress {
                 Some(progress) => progress.prepare(client).await?,
                 None => false,
             };
+            if has_begun && !self.table.key.is_empty() && !self.table.exists(client).await? {
+                return Err(Failure::lasting(format!(
+                    "the table is gone, but not the checkpoint; {START_OVER}"
+                )));
+            }
             Ok((self.table.prepare(client).await?, has_begun))
         });
         let (statements, has_begun) = prepared.map_err(|failure| format!("{label}: {}", failure.message))?;
@@ -134,6 +145,7 @@ impl PostgresWriter {
         let mut link = self.link.take().map_or_else(connect, Ok)?;
         link.run(async |client| self.transact(client, net, time).await)?;
         (self.link, self.must_clear, self.in_doubt) = (Some(link), false, None);
+        self.progress.iter_mut().for_each(|progress| progress.written = progress.written.max(time));
         Ok(())
     }
 
@@ -163,8 +175,10 @@ impl PostgresWriter {
 
 impl Writer for PostgresWriter {
     fn write(&mut self, batch: &Batch, time: Time) -> Result<()> {
-        let (mut batch, label) = (self.sound_rows.of(batch, &self.output.label), &self.output.label);
-        if !self.output.table.key.is_empty() {
+        let PostgresOutput { label, table, for_nul, .. } = &self.output;
+        let batch = storable::rows(self.sound_rows.of(batch, label), table, for_nul.as_deref());
+        let mut batch = batch.map_err(|error| error.within(label))?;
+        if !table.key.is_empty() {
             return self.held.push(&batch).map_err(|error| error.within(label));
         }
         // To a log, each change is a new row.
@@ -198,6 +212,10 @@ impl Writer for PostgresWriter {
 
     fn finish(&mut self) -> Result<()> {
         // A run without rows has had no epoch in which to clear the table.
-        self.commit(-1)
+        self.commit(BEFORE_ALL)
+    }
+
+    fn position(&mut self) -> Value {
+        self.progress.as_ref().map_or(Value::Null, |progress| progress.written.into())
     }
 }

@@ -24,7 +24,7 @@ pub struct Table {
     /// Quoted. The schema is empty, or ends with its dot.
     schema: String,
     name: String,
-    fields: Vec<Field>,
+    pub fields: Vec<Field>,
     /// Empty for a log, whose last two columns are the time and the diff.
     pub key: Vec<usize>,
 }
@@ -57,9 +57,15 @@ impl Table {
 
     /// The names and types of the columns in the database.
     async fn existing(&self, client: &Client) -> Result<Vec<(String, String)>, Error> {
-        // Without its length: a cast to varchar(5) would cut a text short, where an assignment refuses it.
-        let query = "SELECT attname::text, format_type(atttypid, -1) FROM pg_attribute \
-                     WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped";
+        // A cast to varchar(5), or to a domain over it, would cut a text short, where an assignment refuses it.
+        // Numbers and times keep their precision, so that a key is rounded alike to store it and to find it.
+        let query = "WITH RECURSIVE columns (name, type, modifier) AS ( \
+                         SELECT attname::text, atttypid, atttypmod FROM pg_attribute \
+                         WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped \
+                         UNION ALL SELECT name, typbasetype, typtypmod \
+                         FROM columns JOIN pg_type ON pg_type.oid = type WHERE typtype = 'd') \
+                     SELECT name, format_type(type, CASE WHEN typcategory IN ('N', 'D', 'T') THEN modifier ELSE -1 END) \
+                     FROM columns JOIN pg_type ON pg_type.oid = type WHERE typtype <> 'd'";
         client
             .query(query, &[&self.name])
             .await?
@@ -68,12 +74,16 @@ impl Table {
             .collect()
     }
 
+    pub async fn exists(&self, client: &Client) -> Result<bool, Error> {
+        Ok(!self.existing(client).await?.is_empty())
+    }
+
     /// Creates the table if it is missing, and checks that it can be written.
     pub async fn prepare(&self, client: &mut Client) -> Result<Statements, Failure> {
         let table = &self.name;
         let all: Vec<usize> = (0..self.fields.len()).collect();
         let key = self.list(&self.key, |_, name| name);
-        if self.existing(client).await?.is_empty() {
+        if !self.exists(client).await? {
             let columns =
                 self.list(&all, |at, name| format!("{name} {}", cells::sql_type(&self.fields[at].ty)));
             let key = if key.is_empty() { String::new() } else { format!(", PRIMARY KEY ({key})") };

@@ -79,6 +79,11 @@ impl Records {
         })
     }
 
+    /// The same content now stands in a compressed file.
+    pub fn go_on_in_gzip(&mut self) {
+        (self.bytes, self.must_decode_again) = (Bytes::new(true, true), true);
+    }
+
     pub(super) fn decode_again(&mut self, settings: &Settings, file: &dyn File, limit: u64) -> Result<()> {
         self.bytes = Bytes::new(self.bytes.is_sealed().is_some(), true);
         let mut done = 0;

@@ -1,0 +1,93 @@
+//! With `appendOnly`: the copies that log rotation makes, by compressing a file or before it empties one.
+//!
+//! Such a copy is no new file. While it is being written, neither it nor its original is read. Once the original is
+//! gone, reading goes on in the copy. Name and content must both agree, so that no other file passes for a copy.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use rillway_data::connector::Millis;
+
+use super::{Followed, QUIET};
+use crate::files::is_gzip;
+use crate::source::Settings;
+use crate::source::bytes::Bytes;
+use crate::{File, Stat};
+
+/// How much of a copy that is still growing must equal the start of its original.
+const HEAD: usize = 4096;
+
+pub type Found = (String, Stat);
+
+/// How each copy without an end stood at the last look, and since when.
+pub type Growing = BTreeMap<(u64, u64), (Stat, Millis)>;
+
+/// The new files of one look that are named like copies.
+pub struct Copies<'a> {
+    by_family: BTreeMap<&'a str, Vec<&'a Found>>,
+    before: Growing,
+    pub growing: Growing,
+}
+
+/// `app.log` for itself, `app.log.1`, `app.log.2.gz` and `app.log-20250314`.
+fn family(path: &str) -> &str {
+    let name = if is_gzip(path) { &path[..path.len() - ".gz".len()] } else { path };
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_dated = name.len() - stem.len() >= "20250314".len();
+    stem.strip_suffix(|c| c == '.' || c == '-' && is_dated).filter(|_| stem != name).unwrap_or(name)
+}
+
+impl<'a> Copies<'a> {
+    pub fn among(new: impl Iterator<Item = &'a Found>, before: Growing) -> Copies<'a> {
+        let mut by_family = BTreeMap::<_, Vec<_>>::new();
+        for found in new.filter(|(path, _)| family(path) != path) {
+            by_family.entry(family(&found.0)).or_default().push(found);
+        }
+        Copies { by_family, before, growing: Growing::new() }
+    }
+
+    /// Takes the first of the file's possible copies that `is_one`.
+    fn take(&mut self, file: &Followed, is_one: impl Fn(&Found) -> io::Result<bool>) -> Option<&'a Found> {
+        let has_begun = !is_gzip(&file.path) && file.records.bytes.raw.offset > 0;
+        let copies = self.by_family.get_mut(family(&file.path)).filter(|_| has_begun)?;
+        // One that cannot be read is no copy, and gets its error as a new file.
+        let at = copies.iter().position(|copy| *copy.0 != *file.path && is_one(copy).unwrap_or(false))?;
+        Some(copies.remove(at))
+    }
+
+    /// A copy that is being made of a file which is still there.
+    pub fn unfinished(&mut self, file: &Followed, settings: &Settings, now: Millis) -> Option<&'a Found> {
+        let head = |path: &str| {
+            let (file, mut head) = (settings.files.open(path)?, Vec::new());
+            Bytes::new(is_gzip(path), false).read(&*file, u64::MAX, HEAD, &mut head).map(|_| head)
+        };
+        let is_alike = |(path, _): &Found| {
+            let is_named_so = is_gzip(path) || family(path) == &*file.path;
+            Ok(settings.watches && is_named_so && head(&file.path)?.starts_with(&head(path)?))
+        };
+        let copy @ (_, stat) = self.take(file, is_alike)?;
+        let since = self.before.get(&stat.identity).filter(|seen| seen.0 == *stat).map_or(now, |seen| seen.1);
+        self.growing.insert(stat.identity, (*stat, since));
+        (now < since + QUIET).then_some(copy)
+    }
+
+    /// Lets a file that is gone, or `was_emptied`, go on in its copy.
+    pub fn adopt(
+        &mut self,
+        file: &mut Followed,
+        settings: &Settings,
+        was_emptied: bool,
+    ) -> Option<&'a Found> {
+        let holds_all = |(path, _): &Found| {
+            let copy: Box<dyn File> = settings.files.open(path)?;
+            Ok((was_emptied || is_gzip(path))
+                && file.records.bytes.raw.is_unpacked_from(&*copy, is_gzip(path))?)
+        };
+        let copy @ (path, stat) = self.take(file, holds_all)?;
+        if is_gzip(path) {
+            file.records.go_on_in_gzip();
+        }
+        (file.path, file.stat, file.handle) = (path.as_str().into(), *stat, None);
+        Some(copy)
+    }
+}
