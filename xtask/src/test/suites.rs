@@ -52,6 +52,7 @@ pub fn command_line(tally: &mut Tally) -> Result<()> {
 }
 
 pub fn components(tally: &mut Tally) -> Result<()> {
+    crate::chromium::install()?;
     crate::components::build()?;
     crate::components::build_python()?;
     end_to_end(tally, "tests/components")

@@ -152,36 +152,46 @@ impl Watch {
         self.next_look = now.saturating_add(settings.autocommit.unwrap_or(50.max(found.len() as Millis / 2)));
         let mut unclaimed: BTreeMap<_, _> = found.iter().map(|entry| (entry.1.identity, entry)).collect();
         let mut old = std::mem::take(&mut self.followed);
-        let same: Vec<_> = old.iter().map(|file| unclaimed.remove(&file.stat.identity)).collect();
+        // For each file: how it stood, and whether it goes on, if its identity is still there.
+        let mut fates = Vec::new();
+        for file in &mut old {
+            let (before, same) = (file.stat, unclaimed.get(&file.stat.identity));
+            let goes_on =
+                same.map(|(path, stat)| file.continues_in(&settings, path, *stat, now)).transpose()?;
+            if goes_on == Some(true) {
+                unclaimed.remove(&before.identity);
+            }
+            fates.push((before, goes_on));
+        }
         let mut by_path: BTreeMap<&str, _> =
             unclaimed.into_values().map(|entry| (&*entry.0, entry)).collect();
         let new = by_path.values().copied().filter(|_| settings.append_only);
         let mut copies = Copies::among(new, std::mem::take(&mut self.copies));
         let mut freed = BTreeMap::new();
         let mut open = old.iter().filter(|file| file.handle.is_some()).count();
-        for (mut file, same) in old.drain(..).zip(same) {
-            let (before, tail) = (file.stat, same.is_none().then(|| file.unread_tail()).flatten());
-            let successor = same.or_else(|| by_path.get(&*file.path).copied().filter(|_| tail.is_none()));
-            match successor {
-                Some((path, stat)) if file.continues_in(&settings, path, *stat, now)? => {
-                    by_path.remove(&**path);
+        for (mut file, (before, goes_on)) in old.into_iter().zip(fates) {
+            let is_there = goes_on.is_some();
+            let tail = if is_there { None } else { file.unread_tail() };
+            let successor = by_path.get(&*file.path).copied().filter(|_| !is_there && tail.is_none());
+            let goes_on = match successor {
+                Some((path, stat)) => file.continues_in(&settings, path, *stat, now)?,
+                None => goes_on == Some(true),
+            };
+            match goes_on {
+                true => {
+                    successor.and_then(|(path, _)| by_path.remove(&**path));
                     if let Some((copy, _)) = copies.unfinished(&file, &settings, now) {
                         by_path.remove(&**copy);
                         (file.stat.size, file.stat.modified) = (before.size, before.modified);
                     }
                 }
-                _ if let Some((copy, _)) = copies.adopt(&mut file, &settings, same.is_some()) => {
+                _ if let Some((copy, _)) = copies.adopt(&mut file, &settings, is_there) => {
                     by_path.remove(&**copy);
-                    by_path.extend(same.map(|entry| (&*entry.0, entry)));
                 }
-                _ if settings.append_only
-                    && same.is_none()
-                    && (tail.is_some() || now < file.seen_at + LINGER) =>
-                {
+                _ if settings.append_only && !is_there && (tail.is_some() || now < file.seen_at + LINGER) => {
                     (file.stat, file.seen_at) = tail.map_or((file.stat, file.seen_at), |stat| (stat, now));
                 }
                 _ => {
-                    by_path.extend(same.map(|entry| (&*entry.0, entry)));
                     if settings.changes() == Changes::Retracts {
                         self.retractions
                             .extend(file.kept.into_iter().map(|piece| Piece { sign: -1, ..piece }));

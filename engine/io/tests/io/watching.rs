@@ -136,7 +136,7 @@ fn a_log_goes_on_in_the_copy_that_rotation_makes() {
 
     // Renamed, compressed and removed between two looks.
     host.remove("in/a.csv");
-    host.append("in/a.csv-20250314.gz", gzip("k,v\n3,3\n4,4\n"));
+    host.append("in/a.csv-2025-03-14.gz", gzip("k,v\n3,3\n4,4\n"));
     host.append("in/a.csv", "k,v\n5,5\n");
     assert_eq!(run.shown(), "+4,4 +5,5");
     assert!((0..8).all(|_| run.shown().is_empty()) && run.rejects.is_empty());
@@ -152,7 +152,19 @@ fn a_file_that_only_looks_like_a_copy_is_read() {
     // Its original stays, so after a while it counts as a file of its own.
     host.append("in/a.csv.2", "k,v\n1,1\n");
     host.append("in/a.csv", "3,3\n");
-    assert_eq!([run.shown(), run.shown(), run.shown()], ["", "", "+3,3 +1,1"]);
+    assert!((0..10).all(|_| run.shown().is_empty()));
+    assert_eq!(run.shown(), "+3,3 +1,1");
+}
+
+#[test]
+fn a_copy_may_have_the_identity_of_the_one_before_it() {
+    let (host, mut run) = watch("in", r#""appendOnly": true"#, "k,v\n2,2\n");
+    host.append("in/a.csv.1", "k,v\n1,1\n");
+    assert_eq!(run.shown(), "+2,2 +1,1");
+    host.append("in/a.csv.2.gz", gzip("k,v\n1,1\n"));
+    host.rewrite("in/a.csv.1", "k,v\n2,2\n3,3\n");
+    host.rewrite("in/a.csv", "");
+    assert_eq!(run.shown(), "+3,3");
 }
 
 #[test]

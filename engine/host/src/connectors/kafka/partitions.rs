@@ -112,7 +112,7 @@ fn rank_by_timestamp(pieces: &mut [Piece]) {
     let start = first.position;
     let mut order: Vec<(i64, usize)> =
         pieces.iter().flat_map(Piece::entries).map(|entry| entry.reach).zip(0..).collect();
-    // The stable sort merges the runs that are in order already.
+    // Unlike `sort_unstable`, this merges the runs that are in order already.
     order.sort();
     let mut ranks = vec![0; order.len()];
     order.iter().zip(start..).for_each(|(&(_, at), rank)| ranks[at] = rank);

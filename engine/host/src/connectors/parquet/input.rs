@@ -52,7 +52,7 @@ impl ParquetInput {
             .any(|(name, given)| name != given && name.starts_with('_') && !name.contains('='))
     }
 
-    /// None if the file was read before.
+    /// A file that was read before has none.
     fn groups_of(&self, path: &str, ledger: &mut Ledger) -> Result<Vec<Group>> {
         let file = fs::File::open(path).map_err(|error| error.to_string())?;
         if !ledger.enter(path, &file)? {
@@ -117,7 +117,7 @@ impl Input for ParquetInput {
             let found = self
                 .groups_of(path, &mut ledger)
                 .map_err(|error| error.within(format!("cannot read {path}")))?;
-            groups.extend(found.into_iter().filter(|_| ledger.wants_fresh()));
+            groups.extend(found.into_iter().filter(|_| !ledger.has_all));
         }
         if !self.append_only {
             paths.sort_unstable();
@@ -200,10 +200,13 @@ impl ParquetReader {
 
 impl Reader for ParquetReader {
     fn poll(&mut self, _: Millis) -> Result<Ready> {
-        Ok(if lock(&self.groups).is_empty() { Ready::Ended } else { Ready::At(0) })
+        // An epoch without rows, so that a checkpoint follows and names the files.
+        let lacks_names = self.ledger.as_ref().is_some_and(|ledger| ledger.has_all);
+        Ok(if lock(&self.groups).is_empty() && !lacks_names { Ready::Ended } else { Ready::At(0) })
     }
 
     fn read(&mut self, rejects: &mut Vec<Reject>) -> Result<Option<Batch>> {
+        self.ledger.iter_mut().for_each(|ledger| ledger.has_all = false);
         loop {
             let failed = |group: &Group, error: &dyn std::fmt::Display| {
                 format!("cannot read {}, row {}: {error}", group.path, group.row + 1)

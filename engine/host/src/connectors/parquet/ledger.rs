@@ -24,7 +24,7 @@ pub struct Ledger {
     rows_read: i64,
     pub rows: i64,
     /// Whether the checkpoint names no files, and says only that all were read.
-    has_all: bool,
+    pub has_all: bool,
 }
 
 impl Ledger {
@@ -56,11 +56,6 @@ impl Ledger {
             None => self.fresh.push((path.into(), digest)),
         }
         Ok(true)
-    }
-
-    /// Whether the rows of the files that were entered are still to be read.
-    pub fn wants_fresh(&self) -> bool {
-        !self.has_all
     }
 
     /// All rows of a run come in one epoch, so a checkpoint has all of them or none.

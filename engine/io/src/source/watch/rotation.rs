@@ -1,14 +1,14 @@
 //! With `appendOnly`: the copies that log rotation makes, by compressing a file or before it empties one.
 //!
-//! Such a copy is no new file. While it is being written, neither it nor its original is read. Once the original is
-//! gone, reading goes on in the copy. Name and content must both agree, so that no other file passes for a copy.
+//! Such a copy is no new file. While it grows, and for a while after, neither it nor its original is read. Once the
+//! original is gone, reading goes on in the copy, if the names agree and the copy starts with all that was read.
 
 use std::collections::BTreeMap;
 use std::io;
 
 use rillway_data::connector::Millis;
 
-use super::{Followed, QUIET};
+use super::Followed;
 use crate::files::is_gzip;
 use crate::source::Settings;
 use crate::source::bytes::Bytes;
@@ -16,11 +16,13 @@ use crate::{File, Stat};
 
 /// How much of a copy that is still growing must equal the start of its original.
 const HEAD: usize = 4096;
+/// How long an original may outlast the growth of its copy, which has to reach the disk first.
+const PATIENCE: Millis = 10_000;
 
 pub type Found = (String, Stat);
 
-/// How each copy without an end stood at the last look, and since when.
-pub type Growing = BTreeMap<(u64, u64), (Stat, Millis)>;
+/// The size of each unfinished copy at the last look, and since when it has had that.
+pub type Growing = BTreeMap<(u64, u64), (u64, Millis)>;
 
 /// The new files of one look that are named like copies.
 pub struct Copies<'a> {
@@ -29,12 +31,16 @@ pub struct Copies<'a> {
     pub growing: Growing,
 }
 
-/// `app.log` for itself, `app.log.1`, `app.log.2.gz` and `app.log-20250314`.
+/// `app.log` for itself, `app.log.1`, `app.log.2.gz`, `app.log-20250314` and `app.log-2025-03-14`.
 fn family(path: &str) -> &str {
     let name = if is_gzip(path) { &path[..path.len() - ".gz".len()] } else { path };
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_dated = name.len() - stem.len() >= "20250314".len();
-    stem.strip_suffix(|c| c == '.' || c == '-' && is_dated).filter(|_| stem != name).unwrap_or(name)
+    let undated = name.trim_end_matches(|c: char| c.is_ascii_digit() || "-_.".contains(c));
+    if name[undated.len()..].bytes().filter(u8::is_ascii_digit).count() >= "20250314".len()
+        && !undated.ends_with('/')
+    {
+        return undated;
+    }
+    name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('.').unwrap_or(name)
 }
 
 impl<'a> Copies<'a> {
@@ -66,9 +72,10 @@ impl<'a> Copies<'a> {
             Ok(settings.watches && is_named_so && head(&file.path)?.starts_with(&head(path)?))
         };
         let copy @ (_, stat) = self.take(file, is_alike)?;
-        let since = self.before.get(&stat.identity).filter(|seen| seen.0 == *stat).map_or(now, |seen| seen.1);
-        self.growing.insert(stat.identity, (*stat, since));
-        (now < since + QUIET).then_some(copy)
+        let since =
+            self.before.get(&stat.identity).filter(|seen| seen.0 == stat.size).map_or(now, |seen| seen.1);
+        self.growing.insert(stat.identity, (stat.size, since));
+        (now < since + PATIENCE).then_some(copy)
     }
 
     /// Lets a file that is gone, or `was_emptied`, go on in its copy.
