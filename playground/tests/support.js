@@ -160,7 +160,7 @@ export class Reader {
 /** Gives a `test` whose body gets a reader with a new profile. An error on the page or a request elsewhere fails it. */
 export function readerTests() {
   let browser, server;
-  before(async () => ([browser, server] = await Promise.all([launch(), serve(dirname(process.env.PLAYGROUND))])));
+  before(async () => ([browser, server] = [await launch(), await serve(dirname(process.env.PLAYGROUND))]));
   after(() => Promise.all([browser.close(), server.close()]));
   return (name, body, device = LAPTOP) =>
     test(name, async () => {

@@ -54,6 +54,18 @@ const LIMITS = {
     result: [{ v: JSON.parse(nested(128)) }],
     refusal: /nests more than 128 levels/,
   },
+  "the items of an object": {
+    limit: 3,
+    past: [4, 40],
+    script(rw, rounds) {
+      let table = rw.tableFromRows([{ v: 1 }]);
+      const copies = ({ v }) => Object.fromEntries(Array.from({ length: 100 }, (_, at) => [at, v]));
+      while (rounds-- > 0) table = table.select((r) => ({ v: rw.makeObject(copies(r)) }));
+      return table.select((r) => ({ has: r.v.get("99").isNotNull() })).collect();
+    },
+    result: [{ has: true }],
+    refusal: /a value has more than 16777216 items/,
+  },
   "the depth of an expression": {
     limit: 256,
     past: [257, 1e9],

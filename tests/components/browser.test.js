@@ -6,7 +6,7 @@ import { ROOT, serve as serveMock } from "../command/support.js";
 import { launch, serve } from "../web/browser.js";
 
 test("a component runs in a page, and jco is loaded only for it", async (t) => {
-  const [browser, site] = await Promise.all([launch(), serve(ROOT)]);
+  const [browser, site] = [await launch(), await serve(ROOT)];
   t.after(() => (site.close(), browser.close()));
   const service = await serveMock(t, ({ url }, response) =>
     response

@@ -85,16 +85,25 @@ pub fn ints_as_floats(call: &mut Call) -> Data {
     Data::Float(call.arg(0).as_ints().iter().map(|&n| n as f64).collect())
 }
 
-/// Refuses a value that a loop has wrapped too often.
-pub fn check_depth(value: &Value) -> Result<()> {
-    fn fits(value: &Value, levels: usize) -> bool {
+/// Refuses a value that has been wrapped or doubled too often. Its parts are shared, so it may take little memory.
+pub fn check_extent(value: &Value) -> Result<()> {
+    const MAX_ITEMS: usize = 1 << 24;
+    const BYTES_PER_ITEM: usize = 64;
+    fn fits(value: &Value, levels: usize, items: &mut usize) -> bool {
+        *items += 1 + value.as_str().map_or(0, str::len) / BYTES_PER_ITEM;
         match value {
-            Value::List(items) => levels > 0 && items.iter().all(|item| fits(item, levels - 1)),
-            Value::Object(entries) => levels > 0 && entries.iter().all(|(_, item)| fits(item, levels - 1)),
+            _ if *items > MAX_ITEMS => false,
+            Value::List(all) => levels > 0 && all.iter().all(|item| fits(item, levels - 1, items)),
+            Value::Object(all) => levels > 0 && all.iter().all(|(_, item)| fits(item, levels - 1, items)),
             _ => true,
         }
     }
-    if fits(value, MAX_DEPTH) { Ok(()) } else { bail!("a value nests more than {MAX_DEPTH} levels deep") }
+    let mut items = 0;
+    match fits(value, MAX_DEPTH, &mut items) {
+        true => Ok(()),
+        false if items > MAX_ITEMS => bail!("a value has more than {MAX_ITEMS} items, nested ones included"),
+        false => bail!("a value nests more than {MAX_DEPTH} levels deep"),
+    }
 }
 
 /// Converts as if the value went to JavaScript and came back as the new type.
@@ -104,7 +113,7 @@ pub fn through_plain(call: &mut Call) -> Data {
     call.each_value(&mut |row| {
         let cell = cells.at(row);
         if wraps {
-            check_depth(&cell)?;
+            check_extent(&cell)?;
         }
         to.admit(&from.plain(&cell))
     })

@@ -72,7 +72,7 @@ async function run({ cells, afresh }) {
   const started = starting.then(() => start(evaluations));
   starting = started;
   const next = await started;
-  const caughtUp = own === turn && next.catchUp(settled);
+  const caughtUp = next.catchUp(settled, () => own === turn);
   await Promise.race([caughtUp, new Promise((resolve) => setTimeout(resolve, CATCH_UP_MS))]);
   if (own !== turn) return next.close();
   scene?.run.close();

@@ -116,12 +116,16 @@ export class Run {
     while (await this.#step());
   }
 
-  /** Goes as far as the run before it had gone, with the edits of the tables that both have. @param {Run} [before] */
-  async catchUp(before) {
+  /**
+   * Goes as far as the run before it had gone, with the edits of the tables that both have.
+   * @param {Run | undefined} before
+   * @param {() => boolean} isWanted False once there is newer code, which this run's functions must not hold up.
+   */
+  async catchUp(before, isWanted) {
     const reached = before?.isWaiting && this.sources.length === 0 ? Infinity : (before?.ticks ?? 0);
     const ticks = Math.max(1, Math.min(reached, MAX_REPLAYED_TICKS, MAX_REPLAYED_ROWS / this.#rate));
     const entries = before?.journal.filter((entry) => this.tables.some(({ table }) => table === entry.table)) ?? [];
-    for (let isLast = false; !isLast && !this.isDone;) {
+    for (let isLast = false; !isLast && !this.isDone && isWanted();) {
       await this.tick();
       isLast = this.isWaiting || this.ticks >= ticks;
       while (entries.length > 0 && (isLast || entries[0].after <= this.ticks) && !this.isDone) {

@@ -41,6 +41,8 @@ pub struct Session {
     sandbox: Option<Sandbox>,
     /// Whether the worker has loaded. Until then its silence means nothing.
     is_up: bool,
+    /// How many orders to run code it has yet to take.
+    untaken: usize,
     /// The code that the worker has, and whether its outline is still to come.
     code: Vec<Code>,
     is_evaluating: bool,
@@ -177,6 +179,7 @@ impl Session {
                 self.send(Command::Watch { viewer, watch: Some(watch) });
             }
         }
+        self.untaken += 1;
         if self.is_up && self.stuck.is_none() {
             self.stuck = Some(self.later(STUCK_MS, Order::Unstick));
         }
@@ -187,6 +190,7 @@ impl Session {
 
     fn stop(&mut self) {
         (self.sandbox, self.is_up, self.typing, self.stuck, self.drawn) = (None, false, None, None, None);
+        self.untaken = 0;
     }
 
     fn play(&mut self, playing: bool, speed: f64) {
@@ -214,7 +218,10 @@ impl Session {
         match report {
             Report::File(_) => {}
             Report::Vocabulary(words) => completion::learn_api(&words),
-            Report::Received(()) => (self.is_up, self.stuck) = (true, None),
+            Report::Received(()) => {
+                (self.is_up, self.untaken) = (true, self.untaken.saturating_sub(1));
+                self.stuck = (self.untaken > 0).then(|| self.later(STUCK_MS, Order::Unstick));
+            }
             Report::Outline(outline) => {
                 completion::learn_notebook(&outline);
                 (self.outline, self.is_evaluating) = (Rc::new(outline), false);

@@ -1,6 +1,7 @@
 //! `.dt.strftime` and `.dt.strptime`, with the `%` codes of C.
 
 use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
 use rillway_data::Type::{Bool, Datetime, DatetimeUtc};
 use rillway_data::{Error, Result, Value, bail, time};
 
@@ -60,9 +61,22 @@ fn strptime(used: &mut Use) -> Result<Expr> {
     })
 }
 
+/// An offset may have a colon or none, or be `Z`, whichever code stands for it.
+fn parse(text: &str, format: &str) -> Result<BrokenDownTime> {
+    let with = |code| BrokenDownTime::parse(recode(format, &[("%:z", "%z"), ("%z", code)]), text);
+    let zulu = || {
+        let mut parts = with("Z")?;
+        parts.set_offset(Some(Offset::UTC));
+        Ok(parts)
+    };
+    let otherwise =
+        |error| with("%:z").or_else(|_| with("%z")).or_else(|_| zulu()).map_err(|_: jiff::Error| error);
+    BrokenDownTime::parse(format, text).or_else(otherwise).map_err(reason)
+}
+
 /// What the format leaves out is taken from 1900-01-01T00:00:00.
 fn read(text: &str, format: &str, utc: bool) -> Result<i64> {
-    let mut parts = BrokenDownTime::parse(format, text).map_err(reason)?;
+    let mut parts = parse(text, format)?;
     if let Some(instant) = parts.timestamp() {
         return time::from_timestamp(instant);
     }
@@ -75,6 +89,8 @@ fn read(text: &str, format: &str, utc: bool) -> Result<i64> {
         parts.set_month(parts.month().or(Some(1))).map_err(reason)?;
         parts.set_day(parts.day().or(Some(1))).map_err(reason)?;
     }
+    parts.set_hour(parts.hour().or(Some(0))).map_err(reason)?;
+    parts.set_minute(parts.minute().or(Some(0))).map_err(reason)?;
     match (utc, parts.offset()) {
         (_, None) if parts.iana_time_zone().is_some() => {
             bail!("the name of a zone is no offset; read the local time without it, then use dt.toUtc(zone)")

@@ -64,7 +64,7 @@ fn make_object(used: &mut Use) -> Result<Expr> {
         call.each_value(&mut |row| {
             let entries = fields.iter().map(|(name, cells, ty)| (Arc::clone(name), ty.plain(&cells.at(row))));
             let object = Value::Object(entries.collect());
-            widen::check_depth(&object)?;
+            widen::check_extent(&object)?;
             Type::Json.admit(&object)
         })
     });
