@@ -153,3 +153,20 @@ impl Replica {
         Some(replica)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checkpoint_without_topics_keeps_its_rows_and_its_truncation() {
+        let (id, mut changes) = (Id::of(&[]), Changes::new());
+        let position = Value::List([4, 2, 50].map(Value::Int).into());
+        let row = Value::from(vec![Value::Id(id), 1.into(), 1.into(), 60.into(), "a".into()]);
+        let mut replica = Replica::restore(&position, std::slice::from_ref(&row)).unwrap();
+        assert_eq!((replica.position(), replica.save(true)), (position, vec![row]));
+        assert!(replica.is_truncated(Moment { topic: 1, partition: 0, rank: 49 }));
+        replica.truncate(Moment { topic: 1, partition: 0, rank: 70 }, &mut changes);
+        assert_eq!(changes, [(vec!["a".into()], -1)]);
+    }
+}

@@ -77,3 +77,19 @@ fn digest(file: &File) -> io::Result<u64> {
     file.read_exact_at(&mut end, size.saturating_sub(DIGESTED_BYTES))?;
     Ok(xxh3_64_with_seed(&end, size))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checkpoint_that_names_no_files_gets_their_names() {
+        let file = tempfile::tempfile().unwrap();
+        let mut ledger = Ledger::new(&Saved { positions: vec![true.into()], kept: Vec::new() }).unwrap();
+        assert!(ledger.has_all && ledger.enter("a", &file).unwrap());
+        let saved = Saved { positions: vec![ledger.position(true)], kept: ledger.save(true, false) };
+        let mut ledger = Ledger::new(&saved).unwrap();
+        assert!(!ledger.has_all);
+        assert_eq!(["a", "b"].map(|path| ledger.enter(path, &file).unwrap()), [false, true]);
+    }
+}

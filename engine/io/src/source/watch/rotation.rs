@@ -9,10 +9,10 @@ use std::io;
 use rillway_data::connector::Millis;
 
 use super::Followed;
+use crate::Stat;
 use crate::files::is_gzip;
 use crate::source::Settings;
 use crate::source::bytes::Bytes;
-use crate::{File, Stat};
 
 /// How much of a copy that is still growing must equal the start of its original.
 const HEAD: usize = 4096;
@@ -86,9 +86,8 @@ impl<'a> Copies<'a> {
         was_emptied: bool,
     ) -> Option<&'a Found> {
         let holds_all = |(path, _): &Found| {
-            let copy: Box<dyn File> = settings.files.open(path)?;
-            Ok((was_emptied || is_gzip(path))
-                && file.records.bytes.raw.is_unpacked_from(&*copy, is_gzip(path))?)
+            let (read, is_gzip) = (&file.records.bytes.raw, is_gzip(path));
+            Ok((was_emptied || is_gzip) && read.is_unpacked_from(&*settings.files.open(path)?, is_gzip)?)
         };
         let copy @ (path, stat) = self.take(file, holds_all)?;
         if is_gzip(path) {
