@@ -37,6 +37,16 @@ test("a wrong command line or a missing script ends with code 2", async (t) => {
   }
 });
 
+test("a byte-order mark is skipped, and a wrong import is explained", async (t) => {
+  const files = {
+    "marked.js": "\ufeff#!/usr/bin/env rillway\nconsole.log(1)",
+    "wrong.js": 'import rw from "rillway"',
+  };
+  const start = (name) => new Folder(t, files).spawn([RILLWAY, "run", name]).ended;
+  assert.equal((await start("marked.js")).stdout, "1\n");
+  assert.match((await start("wrong.js")).stderr, /no export 'default'; write `import \* as rw`/);
+});
+
 test("imports are relative to the importer, and a file is loaded once", async (t) => {
   const folder = new Folder(t, {
     "lib/a.js": 'export { b } from "./deep/b.js"; export const url = import.meta.url;',

@@ -206,3 +206,22 @@ test("a checkpoint holds only the changes of a large group", async (t) => {
     if (to - from < 100) assert.ok(bytes(folder) < before + 2000, `${before} bytes became ${bytes(folder)}`);
   }
 });
+
+test("rows that come after a flush which stands revise a window, and are late for a session", async (t) => {
+  const runs = async (window) => {
+    const folder = new Folder(t, { "in.csv": "t\n" });
+    const script = `
+      const windows = rw.io.csv.read("in.csv", { schema: { t: "int" }, mode: "static" })
+        .windowBy("t", { window: rw.${window}, behavior: rw.exactlyOnceBehavior() })
+        .reduce(() => ({ n: rw.reducers.count() }));
+      rw.io.subscribe(windows, { onChange: ({ row, diff }) => console.log(diff * row.n) }); ${RUN}`;
+    const endings = [];
+    for (const rows of ["1\n2\n", "3\n", "4\n"]) {
+      appendFileSync(`${folder.path}/in.csv`, rows);
+      endings.push(await folder.start(script).ended);
+    }
+    return endings.map(({ stdout, stderr }) => (stderr.includes("as late") ? `${stdout}late` : stdout));
+  };
+  assert.deepEqual(await runs("tumbling({ duration: 10 })"), ["2\n", "-2\n3\n", "-3\n4\n"]);
+  assert.deepEqual(await runs("session({ maxGap: 3 })"), ["2\n", "late", "late"]);
+});

@@ -61,6 +61,13 @@ test("a bad item stops the run, or under continue is logged", async () => {
   assert.deepEqual(await t.reduce((r) => ({ n: sum(r.n) })).collect({ onError: "continue" }), [{ n: 4 }]);
 });
 
+test("a promise or a map is no row", async () => {
+  for (const item of [Promise.resolve({ n: 1 }), new Map([["n", 1]])]) {
+    const t = rw.io.fromIterable([[item]], { schema: { n: "int?" } });
+    await assert.rejects(t.collect(), /a row is an object, not a (Promise|Map)/);
+  }
+});
+
 test("an iterable's own error fails the run", async () => {
   async function* broken() {
     yield { n: 1 };

@@ -45,8 +45,19 @@ pub fn parse_utc(text: &str) -> Result<i64> {
 
 /// Reads `"PT26H3M"` or `"2h 30m"`. A day is 24 hours; months and years have no fixed length.
 pub fn parse_duration(text: &str) -> Result<i64> {
-    let with_days = |_| text.parse::<Span>()?.to_duration(SpanRelativeTo::days_are_24_hours());
-    match text.parse::<SignedDuration>().or_else(with_days).map(|duration| duration.as_nanos().try_into()) {
+    let nanos = |text: &str| {
+        let with_days = |_| text.parse::<Span>()?.to_duration(SpanRelativeTo::days_are_24_hours());
+        text.parse::<SignedDuration>().or_else(with_days).map(|duration| duration.as_nanos())
+    };
+    // Python, pandas and PostgreSQL write minus one hour as "-1 day, 23:00:00": each part has its own sign.
+    let total = match text
+        .rsplit_once(' ')
+        .filter(|(days, clock)| days.contains(" day") && clock.contains(':'))
+    {
+        Some((days, clock)) => nanos(days.trim_end_matches(',')).and_then(|days| Ok(days + nanos(clock)?)),
+        None => nanos(text),
+    };
+    match total.map(i64::try_from) {
         Ok(Ok(nanos)) => Ok(nanos),
         Ok(Err(_)) => bail!("the duration {text:?} is longer than 292 years"),
         Err(_) => bail!("{text:?} is not a duration such as \"5m\", \"2h 30m\" or \"PT5M\""),
@@ -76,9 +87,15 @@ mod tests {
 
     #[test]
     fn durations_have_one_spelling() {
-        for (given, shown) in
-            [("1d 2h 3m", "PT26H3M"), ("-PT5S", "-PT5S"), ("100ms", "PT0.1S"), ("0s", "PT0S")]
-        {
+        for (given, shown) in [
+            ("1d 2h 3m", "PT26H3M"),
+            ("-PT5S", "-PT5S"),
+            ("100ms", "PT0.1S"),
+            ("0s", "PT0S"),
+            ("-1 day, 23:59:55", "-PT5S"),
+            ("-2 days +23:00:00", "-PT25H"),
+            ("2 days, 3:00:00.5", "PT51H0.5S"),
+        ] {
             assert_eq!(format_duration(parse_duration(given).unwrap()), shown);
         }
     }

@@ -51,6 +51,11 @@ Object.assign(globalThis, {
   fetch,
 });
 
+const MISSING_EXPORT = /Could not find export ('.*') in module 'rillway:.*'/;
+const HOW_TO_IMPORT = '"rillway" has no export $1; write `import * as rw`, or for a type `import type`';
+
 /** @param {unknown} thrown */
 export const describeUncaught = (thrown) =>
-  thrown instanceof Error ? describeError(thrown) : `Uncaught ${inspect(thrown)}`;
+  thrown instanceof Error
+    ? describeError(thrown).replace(MISSING_EXPORT, HOW_TO_IMPORT)
+    : `Uncaught ${inspect(thrown)}`;

@@ -27,11 +27,13 @@ impl Builtin {
     }
 
     /// For a host's own file format: the files at `path`, which no output may touch while the claim is held.
-    pub fn claim_input(&self, path: &str) -> Result<(Found, Arc<Claim>)> {
+    pub fn claim_input(&self, path: &str, is_resumed: bool) -> Result<(Found, Arc<Claim>)> {
         let files = self.files("file")?;
         let pattern = Pattern::new(&*files, path)?;
         let found = pattern.find(&*files)?;
-        pattern.check_matches(&found)?;
+        if !is_resumed {
+            pattern.check_matches(&found)?;
+        }
         Ok((found, self.claims.add(Claim::Read(pattern))))
     }
 

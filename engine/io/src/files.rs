@@ -26,6 +26,12 @@ pub trait Files: Send + Sync {
     /// Follows links. `None` if nothing is there.
     fn stat(&self, path: &str) -> io::Result<Option<Stat>>;
 
+    /// When the file at `path` was made, if it has that identity and the host can tell. A new file often gets
+    /// the identity of one that was deleted.
+    fn birth(&self, _path: &str, _identity: (u64, u64)) -> Option<i64> {
+        None
+    }
+
     /// The names in a folder, in any order.
     fn list(&self, folder: &str) -> io::Result<Vec<String>>;
 
@@ -71,6 +77,10 @@ pub fn path(target: &Value) -> Result<String> {
 
 pub(crate) fn is_gzip(path: &str) -> bool {
     path.ends_with(".gz") || path.ends_with(".GZ")
+}
+
+pub(crate) fn or_here(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
 }
 
 pub(crate) fn failed<'a>(verb: &'a str, path: &'a str) -> impl Fn(io::Error) -> Error + 'a {

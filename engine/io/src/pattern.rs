@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use glob::MatchOptions;
 use rillway_data::{Result, bail};
 
-use crate::files::failed;
+use crate::files::{failed, or_here};
 use crate::{FileKind, Files, Stat};
 
 const WILD: [char; 3] = ['*', '?', '['];
@@ -106,10 +106,6 @@ fn is_scratch(name: &str) -> bool {
     name.starts_with('.')
         || name.starts_with("~$")
         || ["~", ".tmp", ".part", ".crdownload"].iter().any(|end| name.ends_with(end))
-}
-
-fn or_here(path: &str) -> &str {
-    if path.is_empty() { "." } else { path }
 }
 
 /// Also of what does not exist yet.

@@ -11,6 +11,7 @@ use rillway_data::{Batch, Field, Options, Result, Type, Value, bail};
 use crate::claims::{Claim, Claims};
 use crate::encode::{self, Encoder, Style};
 use crate::files::{failed, is_gzip};
+use crate::source::Bytes;
 use crate::{File, FileKind, Files, lock};
 
 /// How many bytes a worker holds back.
@@ -73,6 +74,26 @@ impl FileOutput {
             self.path
         )
     }
+
+    /// Refuses to add rows of another shape than those that are there.
+    fn check_header(&self) -> Result<()> {
+        let (header, mut found) =
+            (self.encoder.as_ref().map(Encoder::header).unwrap_or_default(), Vec::new());
+        let mut bytes = Bytes::new(is_gzip(&self.path), false);
+        let read = self
+            .files
+            .open(&self.path)
+            .and_then(|file| bytes.read(&*file, u64::MAX, header.len(), &mut found));
+        read.map_err(failed("read", &self.path))?;
+        if found != header {
+            bail!(
+                "{} was begun with another header; undo the change to delimiter, timeColumn or diffColumn, \
+                 or remove the saved state to start over",
+                self.path
+            );
+        }
+        Ok(())
+    }
 }
 
 impl Output for FileOutput {
@@ -112,6 +133,7 @@ impl Output for FileOutput {
         let (mut size, mut tail) = if position.is_null() { (0, Vec::new()) } else { from_saved(position)? };
         if size > 0 && self.recovery() == Recovery::Rewinds {
             self.recognise(size, &tail)?;
+            self.check_header()?;
         } else if size > 0 && !(self.is_ordinary() && self.recognise(size, &tail).is_ok()) {
             // The stream now leads somewhere else, which has not had the header.
             (size, tail) = (0, Vec::new());

@@ -111,6 +111,10 @@ impl Operator for TimeGate {
     fn flush(&mut self, cx: &mut Context) -> Progress {
         let earlier = self.watermark.agreed;
         let Some(had_rows) = self.watermark.agree(cx) else { return Progress::Waiting };
+        if cx.moment().closing {
+            // The last flush is no sign that time has passed, and a resumed run may bring more rows.
+            self.watermark.agreed = earlier;
+        }
         match self.gate {
             Gate::IgnoreLate => {}
             Gate::Buffer => {

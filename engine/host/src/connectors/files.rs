@@ -17,6 +17,11 @@ impl Files for Disk {
         }
     }
 
+    fn birth(&self, path: &str, identity: (u64, u64)) -> Option<i64> {
+        let metadata = fs::metadata(path).ok().filter(|metadata| stat(metadata).identity == identity)?;
+        metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos().try_into().ok()
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
         fs::read_dir(folder)?.map(|entry| text(entry?.file_name())).collect()
     }

@@ -83,6 +83,7 @@ impl Loader for Modules {
         let mut source =
             fs::read_to_string(name).map_err(|error| format!("cannot read {name}: {error}")).or_throw(ctx)?;
         self.sources.borrow_mut().push(source.as_str().into());
+        source = source.trim_start_matches('\u{feff}').into();
         if name.ends_with(".json") {
             source = format!("export default JSON.parse({});", serde_json::Value::from(source));
         }

@@ -56,6 +56,7 @@ fn a_request_is_taken_whole_or_refused_whole() {
     ] {
         assert_eq!(&request(method, url, headers, "")[..3], status);
     }
+    assert_eq!(&request("POST", &url, "", &" ".repeat(40 << 20))[..3], "413");
     let metrics = run.logs("metrics are at http://");
     let read = || {
         request("GET", &metrics, "", "")

@@ -34,9 +34,19 @@ pub fn read(text: &str, day_first: Option<bool>, iso: fn(&str) -> Result<i64>) -
                 bail!("{text:?} is ambiguous: the day or the month may come first; set the option dateOrder to \"dmy\" or \"mdy\"")
             }
             (Some(only), _) | (_, Some(only)) => iso(&only),
+            (None, None) if has_short_year(text) => {
+                bail!("{text:?} leaves the century open; read it as a string, and use dt.strptime with %y")
+            }
             (None, None) => Err(error),
         }
     })
+}
+
+fn has_short_year(text: &str) -> bool {
+    let dates = CLEAR.iter().chain(&DAY_FIRST).chain(&MONTH_FIRST).filter(|format| format.ends_with("%Y"));
+    dates
+        .filter_map(|format| BrokenDownTime::parse_prefix(format, text).ok()?.0.year())
+        .any(|year| year < 100)
 }
 
 fn respell(text: &str, format: &str) -> Option<String> {
@@ -83,7 +93,7 @@ mod tests {
     fn nothing_is_guessed() {
         assert!(read("03/04/2025", None, parse_datetime).unwrap_err().message.contains("dateOrder"));
         assert!(read("13/04/2025", Some(false), parse_datetime).is_err());
-        assert!(read("13/04/25", None, parse_datetime).is_err());
+        assert!(read("3/14/25 14:30", None, parse_datetime).unwrap_err().message.contains("century"));
         assert!(read("2025/03/04 10:00", None, parse_utc).is_err());
     }
 }

@@ -35,7 +35,9 @@ fn plain(text: &str, decimal: Decimal) -> Result<Cow<'_, str>> {
     let mut marks = digits.chars().filter(|c| is_mark(*c));
     let (first, last) = (marks.next(), marks.next_back());
     let usual = last.is_none() && first.is_none_or(|mark| mark == '.' && points_are_decimal);
-    if (usual && text.is_ascii()) || digits.starts_with(['+', '-']) {
+    if text.contains(['$', '€', '£', '¥', '₹', '%']) {
+        bail!("{} has a unit; read it as a string, and take that off with str.replace", Value::from(text));
+    } else if (usual && text.is_ascii()) || digits.starts_with(['+', '-']) {
         return Ok(text.into());
     }
     let point = match (decimal, first, last) {

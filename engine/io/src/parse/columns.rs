@@ -6,11 +6,14 @@ use super::digits::{self, Packed};
 use super::instants::instant;
 use super::span::Span;
 use super::{BadCell, Slot};
-use crate::cell::Decimal;
+use crate::cell::{self, Decimal, Spelling};
 use crate::window;
 
 /// How a format writes its cells.
 pub trait Notation {
+    /// Whether one cell shows how its neighbours are spelt.
+    const HAS_ONE_AUTHOR: bool = false;
+
     /// Where the cell's text stands, if it needs no unescaping and is neither null nor missing.
     fn verbatim(&self, text: &[u8], span: Span) -> Option<Span>;
 
@@ -35,15 +38,16 @@ pub trait Notation {
 
 const SAMPLE: usize = 8;
 
-pub fn read<'a>(
-    notation: &impl Notation,
+pub fn read<'a, N: Notation>(
+    notation: &N,
     slot: &'a Slot,
     text: &[u8],
     spans: &[Span],
     bad: &mut Vec<BadCell<'a>>,
 ) -> Column {
     let takes_nulls = slot.field.ty.admits_null() && slot.default.is_none();
-    let mut rest = Rest { notation, slot, text, spans, takes_nulls, marks: Vec::new(), bad };
+    let mut rest =
+        Rest { notation, slot, text, spans, takes_nulls, has_decimal_comma: false, marks: Vec::new(), bad };
     // The first cells tell which loop suits the column: whether they are in quotes, and how long they are.
     let sample = &spans[..spans.len().min(SAMPLE)];
     let is_quoted = |span: &Span| {
@@ -109,6 +113,9 @@ pub fn read<'a>(
             rest.bad.push((row as u32, slot, format!("{}, not {cell}", rule.words())));
         }
     }
+    if N::HAS_ONE_AUTHOR && rest.has_decimal_comma && decimal == Decimal::LikelyPoint {
+        rest.doubt_points();
+    }
     Column::new(data, rest.marks)
 }
 
@@ -138,6 +145,7 @@ struct Rest<'a, 'b, N> {
     spans: &'b [Span],
     /// Whether a plain null stays null.
     takes_nulls: bool,
+    has_decimal_comma: bool,
     marks: Vec<Mark>,
     bad: &'b mut Vec<BadCell<'a>>,
 }
@@ -152,8 +160,25 @@ impl<N: Notation> Rest<'_, '_, N> {
         });
         if value.is_null() {
             self.mark_null(row);
+        } else if let Value::Float(_) = value {
+            let from_comma = cell.iter().skip_while(|byte| **byte != b',');
+            self.has_decimal_comma |= from_comma.filter(|byte| b".,".contains(byte)).count() == 1;
         }
         value
+    }
+
+    /// Beside `2,5`, the point in `1.234` may well mark thousands.
+    fn doubt_points(&mut self) {
+        let spelling = Spelling { decimal: Decimal::Unknown, day_first: None };
+        for (row, &span) in (0..).zip(self.spans) {
+            if let Some(span) = self.notation.verbatim(self.text, span)
+                && let Ok(text) = str::from_utf8(&self.text[span.range()])
+                && text.contains('.')
+                && let Err(error) = cell::parse(&Type::Float, text, spelling)
+            {
+                self.bad.push((row, self.slot, error.message));
+            }
+        }
     }
 
     #[inline]

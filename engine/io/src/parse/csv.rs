@@ -99,16 +99,21 @@ impl Csv {
         for next in (1..starts.len()).filter(|&next| text[starts[next] as usize - 1] == b'\n') {
             let (record, cells) = (&text[starts[first] as usize..starts[next] as usize], next - first);
             let surplus = &text[starts[next.min(first + self.width)] as usize..starts[next] as usize];
+            let lines = count_lines(record);
             if !self.is_blank(record) {
-                if cells >= self.named && self.is_blank(surplus) {
-                    firsts.push(first as u32);
-                    parsed.lines.push(line);
-                } else {
+                if cells < self.named || !self.is_blank(surplus) {
                     let message = format!("the record has {cells} cells, but the header has {}", self.named);
                     parsed.faults.push(Fault::new(line, None, message, record));
+                } else if lines > 1
+                    && let Some((column, message)) = self.stray_quote(text, &starts[first..=next])
+                {
+                    parsed.faults.push(Fault { column, ..Fault::new(line, None, message, record) });
+                } else {
+                    firsts.push(first as u32);
+                    parsed.lines.push(line);
                 }
             }
-            line += count_lines(record) as u32;
+            line += lines as u32;
             first = next;
         }
         let rest = &text[starts[first] as usize..];
@@ -116,6 +121,16 @@ impl Csv {
             parsed.faults.push(Fault::new(line, None, "a quote is never closed".into(), rest));
         }
         firsts
+    }
+
+    /// A quote that was left open swallows the records up to the next one, even in a column that is not read.
+    fn stray_quote(&self, text: &[u8], starts: &[u32]) -> Option<(Option<String>, String)> {
+        (0..starts.len() - 1).find_map(|place| {
+            let cell = text[cell(text, starts, place).range()].trim_ascii_start();
+            let cell = cell.contains(&b'\n').then(|| String::from_utf8_lossy(cell))?;
+            let name = self.places.iter().find(|named| named.1 == place).map(|named| named.0.clone());
+            Some((name, unquote(&cell, false).err()?.message))
+        })
     }
 }
 
@@ -144,6 +159,8 @@ pub(super) fn unquote(cell: &str, escape_formulas: bool) -> Result<Cow<'_, str>>
 }
 
 impl Notation for Csv {
+    const HAS_ONE_AUTHOR: bool = true;
+
     #[inline(always)]
     fn verbatim(&self, text: &[u8], span: Span) -> Option<Span> {
         match &text[span.range()] {

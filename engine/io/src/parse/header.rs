@@ -29,6 +29,17 @@ pub enum Search {
     Pending(Option<String>),
 }
 
+/// A line that may be the header.
+#[derive(Default)]
+struct Candidate {
+    names: Vec<String>,
+    delimiter: u8,
+    end: usize,
+    /// How many of the schema's names it has, and whether the others have defaults.
+    found: usize,
+    fits: bool,
+}
+
 impl Dialect {
     pub fn new(options: &Options) -> Result<Dialect> {
         Ok(Dialect {
@@ -46,40 +57,47 @@ impl Dialect {
         let most = if self.skip_rows.is_some() { 1 } else { TITLE_LINES + 1 };
         let mut lines = text.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
         let mut start: usize = lines.by_ref().take(self.skip_rows.unwrap_or(0)).map(<[u8]>::len).sum();
-        let mut best: Option<(usize, Vec<String>)> = None;
-        let mut tried = 0;
+        let (mut best, mut tried) = (Candidate::default(), 0);
         for line in lines {
             let at = start;
             start += line.len();
             if line.iter().all(|byte| byte.is_ascii_whitespace() || delimiters.contains(byte)) {
                 continue;
             }
+            // A line that fits only thanks to defaults may be a title, so a brief look at the next ones follows.
+            let record = if best.fits { line } else { &text[at..] };
             for &delimiter in delimiters {
-                let Some((names, end)) = self.names(&text[at..], delimiter) else { continue };
+                let Some((names, end)) = self.names(record, delimiter) else { continue };
                 let matches = matches(slots, &names);
                 let found = matches.iter().filter(|(_, places)| !places.is_empty()).count();
-                if found > 0
-                    && matches.iter().all(|(slot, places)| !places.is_empty() || slot.default.is_some())
+                let fits = found > 0
+                    && matches.iter().all(|(slot, places)| !places.is_empty() || slot.default.is_some());
+                if (fits, found) > (best.fits, best.found)
+                    || (tried == 0 && best.found == 0 && names.len() > best.names.len())
                 {
-                    return Ok(Search::Found(self.layout(&matches, &names, delimiter)?, at + end));
-                }
-                if best
-                    .as_ref()
-                    .is_none_or(|best| found > best.0 || (tried == 0 && names.len() > best.1.len()))
-                {
-                    best = Some((found, names));
+                    best = Candidate { names, delimiter, end: at + end, found, fits };
                 }
             }
             tried += 1;
-            if tried == most || best.as_ref().is_some_and(|best| 2 * best.0 > slots.len()) {
-                tried = most;
+            if tried == most || (best.fits && best.found == slots.len()) {
                 break;
             }
         }
-        let complaint = (tried > 0).then(|| missing(slots, &best.unwrap_or_default().1));
-        match complaint {
-            Some(message) if tried == most || (complete && tried > 1) => Err(message.into()),
-            complaint => Ok(Search::Pending(complaint)),
+        let Candidate { names, delimiter, end, found, fits } = best;
+        if fits {
+            return Ok(Search::Found(self.layout(&matches(slots, &names), &names, delimiter)?, end));
+        } else if tried == 0 {
+            let is_skipped = text.ends_with(b"\n") && !text.trim_ascii().is_empty();
+            let rows = self.skip_rows.filter(|_| is_skipped);
+            return Ok(Search::Pending(
+                rows.map(|rows| format!("no header follows the {rows} lines of skipRows")),
+            ));
+        }
+        match missing(slots, &names) {
+            message if tried == most || (complete && (tried > 1 || 2 * found > slots.len())) => {
+                Err(message.into())
+            }
+            message => Ok(Search::Pending(Some(message))),
         }
     }
 
@@ -161,12 +179,17 @@ fn matches<'a>(slots: &'a [Slot], names: &[String]) -> Vec<(&'a Slot, Vec<usize>
 }
 
 fn missing(slots: &[Slot], names: &[String]) -> String {
+    if names.iter().any(|name| name.contains(|c: char| c.is_control() && !c.is_whitespace())) {
+        return "the file is not text; save a spreadsheet as CSV, end a gzip file's name with .gz, or set the option encoding".into();
+    }
     let lacking = matches(slots, names).into_iter().filter(|(_, places)| places.is_empty());
     let slot = lacking.map(|(slot, _)| slot).min_by_key(|slot| slot.default.is_some());
     let name = slot.map_or("", |slot| &slot.field.name);
     let shown = Value::List(names.iter().map(|name| name.as_str().into()).collect());
     let hint = nearest(name, names.iter().map(String::as_str).filter(|name| name.len() < 200));
-    let hint = if hint.starts_with("did") {
+    let hint = if names.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+        "it is not UTF-8, so set the option encoding, such as to \"windows-1252\""
+    } else if hint.starts_with("did") {
         &hint
     } else {
         "see the options delimiter, skipRows, encoding and defaults"

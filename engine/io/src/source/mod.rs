@@ -12,6 +12,7 @@ use std::sync::Arc;
 use rillway_data::connector::{Changes, Declared, Description, Input, Millis, Reader, Saved, Wanted};
 use rillway_data::{Field, Options, Result, Type, Value, bail};
 
+pub use self::bytes::Bytes;
 use self::charset::Charset;
 use self::watch::Watch;
 use crate::claims::{Claim, Claims};
@@ -134,7 +135,8 @@ impl FileInput {
     ) -> Result<Vec<Box<dyn Reader>>> {
         let pattern = Pattern::new(&*settings.files, &self.path)?;
         let claim = self.claims.add(Claim::Read(pattern.clone()));
-        reader::readers(settings, Watch::new(settings.clone(), pattern)?, claim, wanted, workers, saved)
+        let watch = Watch::new(settings.clone(), pattern, !saved.positions.is_empty())?;
+        reader::readers(settings, watch, claim, wanted, workers, saved)
     }
 }
 

@@ -154,12 +154,14 @@ impl Records {
         }
         if self.feed_may_follow && !matches!(text[..], [] | [b'\r']) {
             self.feed_may_follow = false;
-            text.drain(
-                ..[&b"\n"[..], b"\r\n"]
-                    .iter()
-                    .find(|feed| text.starts_with(feed))
-                    .map_or(0, |feed| feed.len()),
-            );
+            match [&b"\n"[..], b"\r\n"].iter().find(|feed| text.starts_with(feed)) {
+                Some(feed) => drop(text.drain(..feed.len())),
+                None if settings.watches || matches!(settings.format, Format::JsonLines) => {}
+                None => bail!(
+                    "the line before was read while it had no ending, and has grown since; start over, \
+                     and read a file that is still being written with mode: \"streaming\""
+                ),
+            }
         }
         let last_line = || &text[memrchr(b'\n', text).map_or(0, |at| at + 1)..];
         let is_object =

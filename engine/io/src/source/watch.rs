@@ -7,7 +7,7 @@
 mod ledger;
 mod rotation;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::ErrorKind;
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use rillway_data::{Id, Result, bail};
 
 use self::ledger::Ledger;
 pub use self::ledger::Position;
-use self::rotation::{Copies, Growing};
+use self::rotation::{Copies, Growing, Strays};
 use super::piece::Piece;
 use super::records::Records;
 use super::{Pattern, Settings};
@@ -39,6 +39,7 @@ struct Followed {
     serial: u64,
     path: Arc<str>,
     stat: Stat,
+    birth: Option<i64>,
     origin: Id,
     records: Records,
     handle: Option<Box<dyn File>>,
@@ -75,7 +76,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(settings: Arc<Settings>, pattern: Pattern) -> Result<Watch> {
+    pub fn new(settings: Arc<Settings>, pattern: Pattern, is_resumed: bool) -> Result<Watch> {
         let found = pattern.find(&*settings.files)?;
         if settings.watches && found.iter().any(|(_, stat)| stat.kind == FileKind::Other) {
             bail!("cannot watch {}, which is no ordinary file; read it with mode: \"static\"", pattern.given);
@@ -83,7 +84,7 @@ impl Watch {
         if settings.is_durable && found.iter().any(|(_, stat)| stat.kind == FileKind::Other) {
             bail!("cannot read {} with persistence, as it is no ordinary file", pattern.given);
         }
-        if !settings.watches {
+        if !settings.watches && !is_resumed {
             pattern.check_matches(&found)?;
         }
         let mut watch = Watch {
@@ -129,6 +130,7 @@ impl Watch {
         self.followed.push(Followed {
             serial: self.serials,
             records: Records::new(&self.settings, is_gzip(&path)),
+            birth: self.settings.files.birth(&path, stat.identity),
             path: path.into(),
             stat,
             origin,
@@ -153,26 +155,34 @@ impl Watch {
         let mut unclaimed: BTreeMap<_, _> = found.iter().map(|entry| (entry.1.identity, entry)).collect();
         let mut old = std::mem::take(&mut self.followed);
         // For each file: how it stood, and whether it goes on, if its identity is still there.
-        let mut fates = Vec::new();
+        let (mut fates, mut vacated) = (Vec::new(), BTreeSet::new());
         for file in &mut old {
-            let (before, same) = (file.stat, unclaimed.get(&file.stat.identity));
+            let (before, name) = (file.stat, file.path.clone());
+            let same = unclaimed.get(&before.identity).filter(|(path, _)| file.may_be_at(&settings, path));
             let goes_on =
                 same.map(|(path, stat)| file.continues_in(&settings, path, *stat, now)).transpose()?;
             if goes_on == Some(true) {
                 unclaimed.remove(&before.identity);
             }
+            vacated.extend((goes_on.is_none() || file.path != name).then_some(name));
             fates.push((before, goes_on));
         }
         let mut by_path: BTreeMap<&str, _> =
             unclaimed.into_values().map(|entry| (&*entry.0, entry)).collect();
         let new = by_path.values().copied().filter(|_| settings.append_only);
         let mut copies = Copies::among(new, std::mem::take(&mut self.copies));
-        let mut freed = BTreeMap::new();
+        let (mut freed, mut strays) = (BTreeMap::new(), Strays::default());
         let mut open = old.iter().filter(|file| file.handle.is_some()).count();
         for (mut file, (before, goes_on)) in old.into_iter().zip(fates) {
             let is_there = goes_on.is_some();
+            if settings.append_only && !is_there && file.handle.is_none() {
+                file.handle = strays.open(&file, &settings);
+                open += usize::from(file.handle.is_some());
+            }
             let tail = if is_there { None } else { file.unread_tail() };
-            let successor = by_path.get(&*file.path).copied().filter(|_| !is_there && tail.is_none());
+            let successor = by_path.get(&*file.path).copied().filter(|(_, stat)| {
+                goes_on != Some(true) && stat.identity != before.identity && tail.is_none()
+            });
             let goes_on = match successor {
                 Some((path, stat)) => file.continues_in(&settings, path, *stat, now)?,
                 None => goes_on == Some(true),
@@ -217,7 +227,9 @@ impl Watch {
             self.followed.push(file);
         }
         self.copies = copies.growing;
-        for (path, stat) in found.iter().filter(|(path, _)| by_path.contains_key(&**path)) {
+        let mut new: Vec<_> = found.iter().filter(|(path, _)| by_path.contains_key(&**path)).collect();
+        rotation::put_in_order(&mut new, &vacated);
+        for (path, stat) in new {
             self.follow(path.clone(), *stat, freed.remove(&**path), now);
         }
         Ok(())
@@ -269,6 +281,14 @@ fn compare_time(stat: Stat, now: Millis) -> Millis {
 }
 
 impl Followed {
+    /// Whether the file at `path`, which has its identity, was not made after it was deleted.
+    fn may_be_at(&self, settings: &Settings, path: &str) -> bool {
+        let birth = || settings.files.birth(path, self.stat.identity);
+        *self.path == *path
+            || (is_gzip(path) == is_gzip(&self.path)
+                && self.birth.zip(birth()).is_none_or(|(own, its)| own == its))
+    }
+
     /// How it stands now, if it is still open and has more than was read.
     fn unread_tail(&self) -> Option<Stat> {
         let stat = self.handle.as_ref()?.stat().ok()?;
@@ -297,6 +317,9 @@ impl Followed {
         self.compare_at = self.compare_at.filter(|_| !is_due).or(is_changed.then(|| compare_time(stat, now)));
         if stat.identity != self.stat.identity {
             self.handle = None;
+        }
+        if is_changed {
+            self.birth = settings.files.birth(path, stat.identity);
         }
         if *self.path != *path {
             self.path = path.into();

@@ -98,3 +98,47 @@ fn a_json_array_is_told_from_json_lines() {
 fn plain_text_keeps_empty_lines() {
     assert_eq!(file("plaintext", "a, \"b\r\n\nc", "", "", 1).shown(), r#"+"a, \"b" +"" +"c""#);
 }
+
+#[test]
+fn the_header_is_the_line_with_most_of_the_names() {
+    let titled = "Name,ACME Ltd\nPeriod,March\n\nname,amount\na,10\n";
+    let defaults = r#""defaults": {"amount": 0}"#;
+    assert_eq!(file("csv", titled, "name: string, amount: int", defaults, 1).shown(), r#"+"a",10"#);
+    let summed = "a,b\n1,2\n\na,c,b\n3,4,5\n";
+    assert_eq!(file("csv", summed, "a: int, b: int, c: int", "", 1).shown(), "+3,5,4");
+}
+
+#[test]
+fn a_stray_quote_is_refused_in_a_column_that_is_not_read() {
+    let mut run =
+        file("csv", "a,note,b\n1,\"urgent,1\n2,ok,2\n3,\"x\",4\n5,\"y\nz\",8\n", "a: int, b: int", "", 1);
+    assert_eq!(run.shown(), "+5,8");
+    assert!(run.rejects[0].starts_with("f, line 2: text follows the closing quote"), "{:?}", run.rejects);
+}
+
+#[test]
+fn a_point_before_three_digits_is_ambiguous_beside_a_decimal_comma() {
+    let mut run =
+        file("csv", "a\tb\n1.234\t1.234\n1.234,50\t1,234.5\n2,5\t1,234,567\n", "a: float, b: float", "", 1);
+    assert_eq!(run.shown(), "+1234.5,1234.5 +2.5,1234567");
+    assert!(
+        matches!(&run.rejects[..], [only] if only.contains(r#"line 2, column "a": "1.234" is ambiguous"#))
+    );
+}
+
+#[test]
+fn a_refusal_names_its_cause() {
+    for (kind, text, options, cause) in [
+        ("csv", &b"a\n1\n"[..], r#""skipRows": 5"#, "no header follows the 5 lines"),
+        ("csv", "a;b\n5,00 €;1\n".as_bytes(), "", "has a unit"),
+        ("csv", b"gr\xf6\xdfe\n1\n", "", "not UTF-8"),
+        ("csv", b"PK\x03\x04\x14\x00\n\x08\n", "", "not text"),
+        ("jsonlines", b"{\n  \"a\": 1\n}\n", "", "not one across several"),
+        ("jsonlines", b"{\"a\": NaN}\n", "", "only as strings"),
+        ("jsonlines", b"{\"a\": -Infinity}\n", "", "only as strings"),
+    ] {
+        let mut run = file(kind, text, "a: float", options, 1);
+        assert_eq!(run.shown(), "");
+        assert!(run.rejects[0].contains(cause), "{:?}", run.rejects);
+    }
+}

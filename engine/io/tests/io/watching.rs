@@ -201,3 +201,13 @@ fn a_path_that_names_nothing_is_refused() {
     assert_eq!(error("in/*.txt", r#""mode": "static""#), "cannot read in/*.txt: no file matches");
     assert_eq!(error("https://user:secret@host/a", ""), "expected a path on this machine, not a URL");
 }
+
+#[test]
+fn a_file_goes_on_in_its_longer_copy_though_another_has_its_identity() {
+    let (host, mut run) = watch("in", r#""appendOnly": true"#, "k,v\n1,1\n");
+    assert_eq!(run.shown(), "+1,1");
+    host.rename("in/a.csv", "in/b.csv");
+    host.rewrite("in/b.csv", "k,v\n7,7\n");
+    host.append("in/a.csv", "k,v\n1,1\n2,2\n");
+    assert_eq!(run.shown(), "+2,2 +7,7");
+}

@@ -5,6 +5,9 @@ import { kindOf, plain } from "./plain.js";
 /** @typedef {import("./host.d.ts").Plain} Plain */
 /** @typedef {Record<string, any>} Row */
 
+/** Such an object would be read as a row of nulls. @param {object} row */
+const hidesItsContent = (row) => row instanceof Promise || row instanceof Map || row instanceof Set;
+
 /**
  * The named fields of the rows, as plain columns. What cannot be read is reported, and left null.
  * @param {any[]} rows
@@ -17,7 +20,7 @@ export function columnsOf(rows, names, report) {
   const inherited = names.map((name) => name in Object.prototype);
   for (let at = 0; at < rows.length; at++) {
     let row = rows[at];
-    if (typeof row !== "object" || row === null || Array.isArray(row)) {
+    if (typeof row !== "object" || row === null || Array.isArray(row) || hidesItsContent(row)) {
       report(at, `a row is an object, not ${kindOf(row)}`);
       row = {};
     }

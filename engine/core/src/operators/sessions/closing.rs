@@ -146,7 +146,8 @@ impl SessionWindows {
             instance.starts.add(start, -1);
             instance.closed_until = instance.closed_until.max(Some(until));
         }
-        if self.expiry(closing, key).is_some_and(|expiry| expiry <= closed) {
+        // The last flush closes everything, but a resumed run must still know which rows come too late for it.
+        if self.expiry(closing, key).is_some_and(|expiry| Some(expiry) <= self.watermark.agreed) {
             self.instances[key as usize].closed_until = None;
         }
         self.set_timer(closing, key);

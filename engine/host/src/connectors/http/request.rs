@@ -14,7 +14,7 @@ use rillway_io::parse::{self, Layout, Slot};
 use serde_json::value::RawValue;
 use subtle::ConstantTimeEq;
 
-use super::server::{PATIENCE, Response, respond};
+use super::server::{ENDED, PATIENCE, Response, respond};
 use super::{HttpInput, Inbox};
 
 const MAX_BODY: usize = 16 << 20;
@@ -42,24 +42,32 @@ async fn deliver(inbox: &Inbox, request: Request<Incoming>) -> Result<usize, Ref
             ));
         }
     };
-    let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, format!("a body has at most {} MiB", MAX_BODY >> 20));
-    let ended = || (StatusCode::SERVICE_UNAVAILABLE, "the run has ended".to_string());
-    let size = request.body().size_hint().upper().unwrap_or(MAX_BODY as u64);
+    let ended = || (StatusCode::SERVICE_UNAVAILABLE, ENDED.to_string());
+    let mut incoming = request.into_body();
+    let size = incoming.size_hint().upper().unwrap_or(MAX_BODY as u64);
     if size > MAX_BODY as u64 {
-        return Err(too_large());
+        return Err(too_large(incoming));
     }
     let _room = inbox.room.acquire_many(size as u32).await.map_err(|_| ended())?;
-    let body =
-        match tokio::time::timeout(PATIENCE, Limited::new(request.into_body(), MAX_BODY).collect()).await {
-            Ok(Ok(body)) => body.to_bytes(),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
-            _ => return Err((StatusCode::REQUEST_TIMEOUT, "the body did not arrive".into())),
-        };
+    let body = match tokio::time::timeout(PATIENCE, Limited::new(&mut incoming, MAX_BODY).collect()).await {
+        Ok(Ok(body)) => body.to_bytes(),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large(incoming)),
+        _ => return Err((StatusCode::REQUEST_TIMEOUT, "the body did not arrive".into())),
+    };
     let batch = rows(input, &body, deletes).map_err(|error| (StatusCode::BAD_REQUEST, error.message))?;
     let (rows, (taken, answer)) = (batch.len(), tokio::sync::oneshot::channel());
     lock(&inbox.waiting).as_mut().ok_or_else(ended)?.push_back((batch, taken));
     (input.wake)();
     answer.await.map_or_else(|_| Err(ended()), |()| Ok(rows))
+}
+
+/// Many clients read no answer before they have sent everything, so the rest is taken and thrown away.
+fn too_large(mut rest: Incoming) -> Refusal {
+    tokio::spawn(tokio::time::timeout(
+        PATIENCE,
+        async move { while let Some(Ok(_)) = rest.frame().await {} },
+    ));
+    (StatusCode::PAYLOAD_TOO_LARGE, format!("a body has at most {} MiB", MAX_BODY >> 20))
 }
 
 fn admit(input: &HttpInput, request: &Request<Incoming>) -> Result<(), Refusal> {

@@ -21,11 +21,13 @@ use tokio::sync::{Semaphore, oneshot};
 
 const CONNECTIONS: usize = 512;
 pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const ENDED: &str = "the run has ended";
 
 pub type Response = hyper::Response<Full<Bytes>>;
 pub type Handler =
     Arc<dyn Fn(Request<Incoming>) -> Pin<Box<dyn Future<Output = Response> + Send>> + Send + Sync>;
-type Routes = Arc<Mutex<HashMap<String, Handler>>>;
+/// A route that has closed stays without its handler, since clients try again after a 503, but not after a 404.
+type Routes = Arc<Mutex<HashMap<String, Option<Handler>>>>;
 
 static SERVERS: Mutex<Vec<Weak<Server>>> = Mutex::new(Vec::new());
 
@@ -58,10 +60,10 @@ impl Route {
                 server
             }
         };
-        if lock(&server.routes).contains_key(path) {
+        if lock(&server.routes).get(path).is_some_and(Option::is_some) {
             bail!("{address}{path} is served already");
         }
-        lock(&server.routes).insert(path.into(), handler);
+        lock(&server.routes).insert(path.into(), Some(handler));
         Ok(Route { server, path: path.into() })
     }
 
@@ -72,7 +74,7 @@ impl Route {
 
 impl Drop for Route {
     fn drop(&mut self) {
-        lock(&self.server.routes).remove(&self.path);
+        lock(&self.server.routes).insert(self.path.clone(), None);
     }
 }
 
@@ -126,7 +128,8 @@ async fn accept(listener: tokio::net::TcpListener, routes: Routes) {
             let handler = lock(&routes).get(request.uri().path()).cloned();
             async move {
                 Ok::<_, Infallible>(match handler {
-                    Some(handler) => handler(request).await,
+                    Some(Some(handler)) => handler(request).await,
+                    Some(None) => respond(StatusCode::SERVICE_UNAVAILABLE, ENDED),
                     None => respond(StatusCode::NOT_FOUND, "there is no such route"),
                 })
             }

@@ -100,7 +100,7 @@ impl Input for ParquetInput {
 
     fn size_hint(&self) -> u64 {
         self.builtin
-            .claim_input(&self.path)
+            .claim_input(&self.path, false)
             .map_or(0, |(files, _)| files.iter().map(|file| file.1.size).sum())
     }
 
@@ -109,7 +109,8 @@ impl Input for ParquetInput {
     }
 
     fn resume(&self, wanted: &[Wanted], workers: usize, saved: &Saved) -> Result<Vec<Box<dyn Reader>>> {
-        let ((files, claim), mut ledger) = (self.builtin.claim_input(&self.path)?, Ledger::new(saved)?);
+        let (files, claim) = self.builtin.claim_input(&self.path, !saved.positions.is_empty())?;
+        let mut ledger = Ledger::new(saved)?;
         let mut paths: Vec<&str> =
             files.iter().map(|file| &*file.0).filter(|path| !self.is_marker(path)).collect();
         let mut groups = VecDeque::new();

@@ -64,7 +64,13 @@ pub fn parse(slots: &[Slot], text: &[u8]) -> Parsed {
 fn complaint(record: &[u8], slot: Option<&Slot>) -> String {
     match serde_json::from_slice::<IgnoredAny>(record) {
         _ if record.trim_ascii().starts_with(b"[") => "expected one object on each line, not an array".into(),
-        Err(error) => format!("not JSON: {error}").replace("line 1 column", "byte"),
+        _ if record.trim_ascii() == b"{" => "expected one object on each line, not one across several".into(),
+        Err(error) => {
+            let rest = &record[error.column().saturating_sub(1).min(record.len())..];
+            let is_python = rest.starts_with(b"NaN") || rest.starts_with(b"Infinity");
+            let hint = if is_python { "; JSON has NaN and Infinity only as strings" } else { "" };
+            format!("not JSON: {error}{hint}").replace("line 1 column", "byte")
+        }
         Ok(_)
             if slot.is_some_and(|slot| slot.path().len() > 1)
                 && serde_json::from_slice::<Value>(record).is_ok() =>

@@ -25,9 +25,11 @@ enum Entry {
     Kept(u64, SavedPiece),
     Gone(u64),
     Generation(String, u64),
+    /// Follows the file's entry, if it is known.
+    Birth(u64, i64),
 }
 
-wire!(enum Entry { 0 => File(a, b, c), 1 => Kept(a, b), 2 => Gone(a), 3 => Generation(a, b) });
+wire!(enum Entry { 0 => File(a, b, c), 1 => Kept(a, b), 2 => Gone(a), 3 => Generation(a, b), 4 => Birth(a, b) });
 
 /// What tells whether a file's entry must be written again.
 #[derive(Clone, PartialEq)]
@@ -124,6 +126,7 @@ impl Watch {
             let (old, kept) = before.remove(&serial).unzip();
             if old.as_ref() != Some(&summary) {
                 write(Entry::File(serial, summary.clone(), file.records.place()));
+                file.birth.into_iter().for_each(|birth| write(Entry::Birth(serial, birth)));
             }
             let new = &file.kept[kept.unwrap_or(0)..];
             new.iter().for_each(|piece| write(Entry::Kept(serial, SavedPiece::of(piece))));
@@ -147,7 +150,10 @@ impl Watch {
         self.generations.clear();
         for entry in journal {
             match from_saved(entry)? {
-                Entry::File(serial, summary, place) => drop(files.insert(serial, (summary, place))),
+                Entry::File(serial, summary, place) => drop(files.insert(serial, (summary, place, None))),
+                Entry::Birth(serial, birth) => {
+                    drop(files.entry(serial).and_modify(|file| file.2 = Some(birth)))
+                }
                 Entry::Kept(serial, piece) => kept.entry(serial).or_default().push(piece.restore(&settings)?),
                 Entry::Gone(serial) => drop((files.remove(&serial), kept.remove(&serial))),
                 Entry::Generation(path, generation) => drop(self.generations.insert(path, generation)),
@@ -156,7 +162,7 @@ impl Watch {
         self.ledger.generations = self.generations.clone();
         self.followed.clear();
         self.unread.clear();
-        for (serial, (summary, place)) in files {
+        for (serial, (summary, place, birth)) in files {
             let kept = kept.remove(&serial).unwrap_or_default();
             self.ledger.files.insert(serial, (summary.clone(), kept.len()));
             let Summary { path, mut stat, origin, is_unread, is_broken, .. } = summary;
@@ -170,6 +176,7 @@ impl Watch {
                 serial,
                 path,
                 stat,
+                birth,
                 origin,
                 records,
                 handle,

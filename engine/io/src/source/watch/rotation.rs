@@ -1,18 +1,21 @@
-//! With `appendOnly`: the copies that log rotation makes, by compressing a file or before it empties one.
+//! What log rotation does besides renaming a file within the path: it moves one out of it, or makes a copy, by
+//! compressing a file or before it empties one.
 //!
-//! Such a copy is no new file. While it grows, and for a while after, neither it nor its original is read. Once the
+//! With `appendOnly`, such a copy is no new file. While it grows, and for a while after, neither it nor its original is read. Once the
 //! original is gone, reading goes on in the copy, if the names agree and the copy starts with all that was read.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::sync::Arc;
 
 use rillway_data::connector::Millis;
 
 use super::Followed;
-use crate::Stat;
-use crate::files::is_gzip;
+use crate::files::{is_gzip, or_here};
 use crate::source::Settings;
 use crate::source::bytes::Bytes;
+use crate::{File, Stat};
 
 /// How much of a copy that is still growing must equal the start of its original.
 const HEAD: usize = 4096;
@@ -41,6 +44,37 @@ fn family(path: &str) -> &str {
         return undated;
     }
     name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('.').unwrap_or(name)
+}
+
+/// Of a log that was rotated several times between two looks, the older parts must be read first.
+pub fn put_in_order(new: &mut [&Found], logs: &BTreeSet<Arc<str>>) {
+    let is_part = |path: &str| family(path) != path && logs.contains(family(path));
+    new.sort_by_key(|(path, stat)| match is_part(path) {
+        true => (false, stat.modified, Reverse(&**path)),
+        false => (true, 0, Reverse("")),
+    });
+}
+
+/// By folder and identity, the files that are named like the parts of a log. They may be outside the path.
+#[derive(Default)]
+pub struct Strays(BTreeMap<String, BTreeMap<(u64, u64), String>>);
+
+impl Strays {
+    /// A file that was not open when it was rotated out of the path, if it has grown since it was read.
+    pub fn open(&mut self, file: &Followed, settings: &Settings) -> Option<Box<dyn File>> {
+        let (files, raw) = (&settings.files, &file.records.bytes.raw);
+        let folder = &file.path[..file.path.rfind('/').map_or(0, |slash| slash + 1)];
+        let parts = self.0.entry(folder.into()).or_insert_with(|| {
+            let names = files.list(or_here(folder)).unwrap_or_default();
+            let paths =
+                names.iter().filter(|name| family(name) != *name).map(|name| format!("{folder}{name}"));
+            paths.filter_map(|path| Some((files.stat(&path).ok()??.identity, path))).collect()
+        });
+        let is_own = |path: &&String| family(path) == family(&file.path) && file.may_be_at(settings, path);
+        let handle = files.open(parts.get(&file.stat.identity).filter(is_own)?).ok()?;
+        let has_grown = handle.stat().ok()?.size > raw.offset;
+        (has_grown && raw.is_start_of(&*handle, true).ok()?).then_some(handle)
+    }
 }
 
 impl<'a> Copies<'a> {
@@ -94,6 +128,7 @@ impl<'a> Copies<'a> {
             file.records.go_on_in_gzip();
         }
         (file.path, file.stat, file.handle) = (path.as_str().into(), *stat, None);
+        file.birth = settings.files.birth(path, stat.identity);
         Some(copy)
     }
 }
