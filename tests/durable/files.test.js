@@ -1,6 +1,6 @@
 // What happens to input and output files between two runs.
 import assert from "node:assert/strict";
-import { appendFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import test from "node:test";
 
 import { Folder } from "../command/support.js";
@@ -62,6 +62,31 @@ test("the parts of a log that was rotated several times are read oldest first", 
   writeFileSync(at("in/a.csv.1"), "k,v\na,3\nb,3\n");
   writeFileSync(at("in/a.csv"), "k,v\na,4\n");
   assert.equal(await read(), "a4 b3");
+});
+
+test("so are the copies of one that was emptied each time", async (t) => {
+  const { at, read } = reader(t, { "in/a.csv": "k,v\n" }, "in", { primaryKey: ["k"] });
+  assert.equal(await read(), "");
+  for (const part of [3, 2, 1]) writeFileSync(at(`in/a.csv.${part}`), `k,v\na,${4 - part}\nb,${4 - part}\n`);
+  writeFileSync(at("in/a.csv"), "k,v\na,4\n");
+  assert.equal(await read(), "a4 b3");
+});
+
+test("a file is known again after a run that brought no rows, and in a copy of its folder", async (t) => {
+  const { at, read } = reader(t, { "a.csv": "k,v\na,1\n" }, "a.csv*");
+  const replaceByCopy = (name) => {
+    copyFileSync(at(name), at("copy"));
+    renameSync(at("copy"), at(name));
+  };
+  assert.equal(await read(), "a1");
+  replaceByCopy("a.csv");
+  assert.equal(await read(), "a1");
+  renameSync(at("a.csv"), at("a.csv.old"));
+  writeFileSync(at("a.csv"), "k,v\nb,2\n");
+  assert.equal(await read(), "a1 b2");
+  renameSync(at("a.csv"), at("a.csv.1"));
+  replaceByCopy("a.csv.1");
+  assert.equal(await read(), "a1 b2");
 });
 
 test("a last line that grows after it was read is an error", async (t) => {

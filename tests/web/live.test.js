@@ -269,3 +269,58 @@ test("a view can join an inline table, loop, and follow the clock", async () => 
   assert.throws(view.rows, /disposed/);
   assert.throws(() => put([1, "ann", 1]), /disposed/);
 });
+
+test("a reducer that retracts gets over a write that it has refused", () => {
+  const { live, orders, put } = shop();
+  const checked = ([amount]) => (amount < 0 ? assert.fail("negative") : amount);
+  const total = rw.reducers.udfReducer(
+    { fromRow: checked, update: (a, b) => a + b, retract: (a, b) => a - b, computeResult: (a) => a },
+    { returns: "int" },
+  );
+  const heard = [];
+  live
+    .view(orders.reduce((o) => ({ total: total(o.amount) })))
+    .subscribe((rows) => heard.push(rows[0]?.total));
+  put([1, "ann", 1]);
+  assert.throws(() => put([1, "ann", 2], [2, "bob", -1]), /negative/);
+  put([3, "bob", 5]);
+  assert.deepEqual(heard, [undefined, 1, 6]);
+});
+
+test("a listener that writes in its first call hears of that afterwards", () => {
+  const { live, orders, put } = shop();
+  const heard = [];
+  live.view(orders, { limit: Number.MAX_SAFE_INTEGER }).subscribe((rows) => {
+    if (rows.length === 0) put([1, "ann", 1]);
+    heard.push(rows.length);
+  });
+  assert.deepEqual(heard, [0, 1]);
+});
+
+test("settled waits for the calls that a listener sets off", async () => {
+  const { live, orders, put } = shop();
+  const slow = rw.udf((n) => sleep(1, n), { returns: "int" });
+  const echoes = live.input({ schema: { n: "int" } });
+  const view = live.view(echoes.select((e) => ({ n: slow(e.n) })));
+  live.subscribe(
+    orders.select((o) => ({ n: slow(o.amount) })),
+    (changes) => echoes.insert(changes.map(({ row }) => row)),
+  );
+  put([1, "ann", 7]);
+  await live.settled();
+  assert.deepEqual(cells(view), ["7"]);
+});
+
+test("a disposed view's queued calls are dropped, unless another waits for them", async () => {
+  for (const cache of [{}, { cache: "memory" }]) {
+    const { live, orders, put } = shop();
+    let calls = 0;
+    const slow = rw.udf((n) => sleep(1, n, void calls++), { returns: "int", capacity: 1, ...cache });
+    put(...Array.from({ length: 50 }, (_, id) => [id, "ann", id]));
+    const all = live.view(orders.select((o) => ({ n: slow(o.amount) })));
+    const one = live.view(orders.filter((o) => o.id.eq(30)).select((o) => ({ n: slow(o.amount) })));
+    all.dispose();
+    await live.settled();
+    assert.deepEqual([cells(one), calls], [["30"], 2]);
+  }
+});

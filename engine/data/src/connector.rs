@@ -186,6 +186,11 @@ pub trait Reader: Send {
         Vec::new()
     }
 
+    /// Whether a checkpoint is needed even if no epoch comes, as when a file was renamed.
+    fn has_news(&self) -> bool {
+        false
+    }
+
     /// About how much a whole `save_kept` would give.
     fn kept_bytes(&self) -> usize {
         0

@@ -50,10 +50,11 @@ impl<'a> Options<'a> {
         self.read(name, "text", Value::as_str)
     }
 
-    /// A whole number of at least `least`.
+    /// A whole number of at least `least`. One that is beyond this host's range counts as its largest.
     pub fn count(&self, name: &'static str, least: usize) -> Result<Option<usize>> {
         self.read(name, &format!("a whole number of at least {least}"), |value| {
-            usize::try_from(value.as_int()?).ok().filter(|count| *count >= least)
+            let count = u64::try_from(value.as_int()?).ok()?;
+            Some(usize::try_from(count).unwrap_or(usize::MAX)).filter(|count| *count >= least)
         })
     }
 

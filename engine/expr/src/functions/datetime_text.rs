@@ -2,6 +2,7 @@
 
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 use rillway_data::Type::{Bool, Datetime, DatetimeUtc};
 use rillway_data::{Error, Result, Value, bail, time};
 
@@ -22,7 +23,12 @@ fn recode(format: &str, codes: &[(&str, &str)]) -> String {
 }
 
 fn write(nanos: i64, utc: bool, format: &str, out: &mut String) -> Result<()> {
-    let parts = if utc { BrokenDownTime::from(time::timestamp(nanos)) } else { time::civil(nanos).into() };
+    let mut parts =
+        if utc { BrokenDownTime::from(time::timestamp(nanos)) } else { time::civil(nanos).into() };
+    if utc && nanos < 0 {
+        // `%s` rounds down, as the seconds of a clock do.
+        parts.set_timestamp(Timestamp::from_second(nanos.div_euclid(1_000_000_000)).ok());
+    }
     parts.format(format, out).map_err(reason)
 }
 
@@ -78,7 +84,8 @@ fn parse(text: &str, format: &str) -> Result<BrokenDownTime> {
 fn read(text: &str, format: &str, utc: bool) -> Result<i64> {
     let mut parts = parse(text, format)?;
     if let Some(instant) = parts.timestamp() {
-        return time::from_timestamp(instant);
+        let fraction = SignedDuration::from_nanos(parts.subsec_nanosecond().unwrap_or(0).into());
+        return time::from_timestamp(instant.checked_add(fraction).map_err(reason)?);
     }
     if parts.year().is_none() && parts.iso_week_year().is_none() {
         parts.set_year(Some(1900)).map_err(reason)?;

@@ -56,6 +56,10 @@ impl OpenInput {
         }
     }
 
+    pub fn has_news(&self) -> bool {
+        self.readers.iter().any(|reader| lock(reader).has_news())
+    }
+
     pub fn owes_acknowledgement(&self) -> bool {
         self.readers.iter().any(|reader| lock(reader).owes_acknowledgement())
     }

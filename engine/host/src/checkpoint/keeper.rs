@@ -80,7 +80,7 @@ impl Schedule {
                 self.has_news |= output.release()?;
             }
         }
-        if !self.has_news {
+        if !self.has_news && !self.inputs.iter().any(OpenInput::has_news) {
             return Ok(Need::Nothing);
         }
         let interval = match self.interval {

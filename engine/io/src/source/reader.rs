@@ -195,6 +195,10 @@ impl Reader for FileReader {
         if self.is_first { lock(&self.epochs).watch.save(whole) } else { Vec::new() }
     }
 
+    fn has_news(&self) -> bool {
+        self.is_first && lock(&self.epochs).watch.has_unsaved_moves
+    }
+
     fn kept_bytes(&self) -> usize {
         if self.is_first { lock(&self.epochs).watch.kept_bytes() } else { 0 }
     }

@@ -104,6 +104,7 @@ impl Records {
             _ => None,
         };
         Some(match search {
+            Some(Search::Found(_, end)) if end == text.len() => return None,
             Some(Search::Pending(Some(complaint))) => complaint,
             None if text.contains(&b'\n') => "it waits for a closing quote".into(),
             _ => {
@@ -181,6 +182,11 @@ impl Records {
     fn find_header(&mut self, settings: &Settings, more: bool) -> Result<bool> {
         if let (None, Some(_), Format::Csv(dialect)) = (&self.layout, &self.transcoder, &settings.format) {
             match dialect.search(&settings.slots, &self.rest, !more)? {
+                // A line that lacks some of the names may yet turn out to be a title.
+                Search::Found(csv, end)
+                    if csv.places.len() < settings.slots.len()
+                        && !self.ended
+                        && !self.rest[end..].contains(&b'\n') => {}
                 Search::Found(csv, end) => {
                     self.line += count_lines(&self.rest[..end]) as u64;
                     self.header = self.rest.drain(..end).collect();

@@ -4,55 +4,32 @@
 //! with what was read; otherwise it was replaced. Each look at the files fixes how far they are read,
 //! so a replacement is taken back and read in one epoch.
 
+mod followed;
 mod ledger;
 mod rotation;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::io::ErrorKind;
 use std::sync::Arc;
 
 use rillway_data::connector::{Backlog, Changes, Millis, Ready, Reject};
 use rillway_data::{Id, Result, bail};
 
+use self::followed::{Followed, compare_time};
 use self::ledger::Ledger;
 pub use self::ledger::Position;
 use self::rotation::{Copies, Growing, Strays};
 use super::piece::Piece;
 use super::records::Records;
 use super::{Pattern, Settings};
-use crate::files::{failed, is_gzip};
-use crate::{File, FileKind, Stat};
+use crate::files::is_gzip;
+use crate::{FileKind, Stat};
 
-/// Up to this size a file is compared whole at each change. A larger one that grows is compared
-/// at its end at once, and whole at this many bytes per millisecond that passes.
-const SMALL: u64 = 1 << 20;
-const COMPARED_PER_MILLI: u64 = 20_000;
 /// With `appendOnly`: how many files stay open, and how long one is still read after it was rotated away.
 const KEPT_OPEN: usize = 64;
 const LINGER: Millis = 5_000;
 /// A file that has been quiet for this long in the middle of a record gets a warning, as do the next few.
 const QUIET: Millis = 2_000;
 const WARNED_FILES: usize = 10;
-
-struct Followed {
-    /// Counts the files that were ever followed.
-    serial: u64,
-    path: Arc<str>,
-    stat: Stat,
-    birth: Option<i64>,
-    origin: Id,
-    records: Records,
-    handle: Option<Box<dyn File>>,
-    /// What was read, if it may have to be taken back.
-    kept: Vec<Piece>,
-    /// When to compare it whole. That also catches a rewrite within one tick of the file system's clock.
-    compare_at: Option<Millis>,
-    /// When it was last found, or seen to grow.
-    seen_at: Millis,
-    /// When to see whether it ends in the middle of a record, unless it changes before.
-    settled_at: Option<Millis>,
-    is_broken: bool,
-}
 
 pub struct Watch {
     settings: Arc<Settings>,
@@ -73,6 +50,8 @@ pub struct Watch {
     ledger: Ledger,
     /// Whether it was restored from a checkpoint, and has not looked since.
     pub is_stale: bool,
+    /// Whether a file was renamed, replaced or deleted since the last checkpoint.
+    pub has_unsaved_moves: bool,
 }
 
 impl Watch {
@@ -101,6 +80,7 @@ impl Watch {
             copies: Growing::new(),
             ledger: Ledger::default(),
             is_stale: false,
+            has_unsaved_moves: false,
         };
         if !watch.settings.watches {
             found.into_iter().for_each(|(path, stat)| watch.follow(path, stat, None, 0));
@@ -164,7 +144,7 @@ impl Watch {
             if goes_on == Some(true) {
                 unclaimed.remove(&before.identity);
             }
-            vacated.extend((goes_on.is_none() || file.path != name).then_some(name));
+            vacated.extend((goes_on != Some(true) || file.path != name).then_some(name));
             fates.push((before, goes_on));
         }
         let mut by_path: BTreeMap<&str, _> =
@@ -181,7 +161,8 @@ impl Watch {
             }
             let tail = if is_there { None } else { file.unread_tail() };
             let successor = by_path.get(&*file.path).copied().filter(|(_, stat)| {
-                goes_on != Some(true) && stat.identity != before.identity && tail.is_none()
+                let has_all = || tail.is_none() || file.tail_is_in_successor(&settings).unwrap_or(false);
+                goes_on != Some(true) && stat.identity != before.identity && has_all()
             });
             let goes_on = match successor {
                 Some((path, stat)) => file.continues_in(&settings, path, *stat, now)?,
@@ -227,6 +208,7 @@ impl Watch {
             self.followed.push(file);
         }
         self.copies = copies.growing;
+        self.has_unsaved_moves |= !vacated.is_empty();
         let mut new: Vec<_> = found.iter().filter(|(path, _)| by_path.contains_key(&**path)).collect();
         rotation::put_in_order(&mut new, &vacated);
         for (path, stat) in new {
@@ -273,90 +255,5 @@ impl Watch {
             }
         }
         None
-    }
-}
-
-fn compare_time(stat: Stat, now: Millis) -> Millis {
-    now + 20 + (stat.size / COMPARED_PER_MILLI) as Millis
-}
-
-impl Followed {
-    /// Whether the file at `path`, which has its identity, was not made after it was deleted.
-    fn may_be_at(&self, settings: &Settings, path: &str) -> bool {
-        let birth = || settings.files.birth(path, self.stat.identity);
-        *self.path == *path
-            || (is_gzip(path) == is_gzip(&self.path)
-                && self.birth.zip(birth()).is_none_or(|(own, its)| own == its))
-    }
-
-    /// How it stands now, if it is still open and has more than was read.
-    fn unread_tail(&self) -> Option<Stat> {
-        let stat = self.handle.as_ref()?.stat().ok()?;
-        (!self.is_broken && stat.size > self.records.bytes.raw.offset).then_some(stat)
-    }
-
-    /// Whether the file at `path` starts with what was read. If so, that is this file from now on.
-    fn continues_in(&mut self, settings: &Settings, path: &str, stat: Stat, now: Millis) -> Result<bool> {
-        let (raw, is_due) = (&self.records.bytes.raw, self.compare_at.is_some_and(|time| time <= now));
-        let is_changed = stat != self.stat;
-        let is_unstarted = raw.offset == 0 && (stat.identity != self.stat.identity || self.is_broken);
-        if is_changed && (is_unstarted || (self.is_broken && !settings.append_only)) {
-            return Ok(false);
-        }
-        if (is_changed || is_due) && raw.offset > 0 {
-            let has_grown = stat.identity == self.stat.identity && stat.size > self.stat.size;
-            let thorough = is_due || !has_grown || raw.offset <= SMALL;
-            match settings.files.open(path).and_then(|file| raw.is_start_of(&*file, thorough)) {
-                Ok(true) => {}
-                Ok(false) => return Ok(false),
-                // It has moved since it was found. The next look tells where.
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(true),
-                Err(error) => return Err(failed("read", path)(error)),
-            }
-        }
-        self.compare_at = self.compare_at.filter(|_| !is_due).or(is_changed.then(|| compare_time(stat, now)));
-        if stat.identity != self.stat.identity {
-            self.handle = None;
-        }
-        if is_changed {
-            self.birth = settings.files.birth(path, stat.identity);
-        }
-        if *self.path != *path {
-            self.path = path.into();
-        }
-        (self.stat, self.seen_at) = (stat, now);
-        Ok(true)
-    }
-
-    fn read(&mut self, settings: &Settings, position: i64) -> Result<Option<Piece>> {
-        if self.is_broken {
-            return Ok(None);
-        }
-        let handle = match &mut self.handle {
-            Some(handle) => handle,
-            none => match settings.files.open(&self.path).and_then(|file| Ok((file.stat()?, file))) {
-                Ok((stat, file)) if stat.identity == self.stat.identity || !settings.watches => {
-                    none.insert(file)
-                }
-                Err(error) if error.kind() != ErrorKind::NotFound || !settings.watches => bail!("{error}"),
-                // It has moved since it was found. This makes the next look see a change.
-                _ => {
-                    self.stat.modified = i64::MIN;
-                    return Ok(None);
-                }
-            },
-        };
-        let limit = if settings.watches { self.stat.size } else { u64::MAX };
-        let Some(mut block) = self.records.next(settings, &**handle, limit)? else { return Ok(None) };
-        let keeps = settings.changes() == Changes::Retracts;
-        if keeps {
-            block.text.shrink_to_fit();
-            block.starts = None;
-        }
-        let (range, line, path) = (0..block.text.len(), block.line, self.path.clone());
-        let piece =
-            Piece { block: Arc::new(block), range, path, origin: self.origin, line, position, sign: 1 };
-        self.kept.extend(keeps.then(|| piece.clone()));
-        Ok(Some(piece))
     }
 }

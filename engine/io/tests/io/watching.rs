@@ -211,3 +211,21 @@ fn a_file_goes_on_in_its_longer_copy_though_another_has_its_identity() {
     host.append("in/a.csv", "k,v\n1,1\n2,2\n");
     assert_eq!(run.shown(), "+2,2 +7,7");
 }
+
+#[test]
+fn a_file_that_grows_and_is_replaced_by_its_copy_is_read_once() {
+    let (host, mut run) = watch("in/a.csv", r#""appendOnly": true"#, "k,v\n1,1\n");
+    assert_eq!(run.shown(), "+1,1");
+    host.append("in/a.csv", "2,2\n");
+    host.append("copy", "k,v\n1,1\n2,2\n");
+    host.rename("copy", "in/a.csv");
+    assert_eq!([run.shown(), run.shown()], ["+2,2", ""]);
+}
+
+#[test]
+fn a_title_that_arrives_alone_is_not_taken_for_the_header() {
+    let (host, mut run) = watch("in", r#""defaults": {"v": 0}"#, "k\n");
+    assert!((0..5).all(|_| run.shown().is_empty()) && host.files.1.lock().unwrap().is_empty());
+    host.append("in/a.csv", "k;v\n1;2\n");
+    assert_eq!(run.shown(), "+1,2");
+}

@@ -192,6 +192,26 @@ impl Functions {
         self.jobs.is_empty() && self.requests.answers.is_empty()
     }
 
+    /// Drops the calls that have not started, and that only `origin` waits for.
+    pub fn abandon(&mut self, origin: usize) {
+        if !self.requests.abandon(origin) {
+            return;
+        }
+        for Lane { fresh, waiting, .. } in &mut self.lanes {
+            fresh.retain(|id| {
+                let is_awaited = match &self.jobs[id].targets {
+                    Targets::Whole(_) => true,
+                    Targets::Cells(cells) => self.requests.awaits(cells),
+                    Targets::Keys(keys) => keys.iter().any(|key| self.requests.awaits(&waiting[key])),
+                };
+                if !is_awaited && let Some(Job { targets: Targets::Keys(keys), .. }) = self.jobs.remove(id) {
+                    keys.iter().for_each(|key| drop(waiting.remove(key)));
+                }
+                is_awaited
+            });
+        }
+    }
+
     /// Frees what is kept for functions that may never be called again. A cache or a rate limit stays; any other
     /// lane is made anew when it is needed.
     pub fn tidy(&mut self) {

@@ -39,6 +39,17 @@ impl Requests {
         self.open.insert(request, Open { asker, returns, cells: vec![Ok(Value::Null); rows], missing: rows });
     }
 
+    /// Forgets the requests of `origin`, and tells whether it had any.
+    pub fn abandon(&mut self, origin: usize) -> bool {
+        let before = self.open.len();
+        self.open.retain(|_, open| open.asker.origin != origin);
+        self.open.len() < before
+    }
+
+    pub fn awaits(&self, cells: &[Cell]) -> bool {
+        cells.iter().any(|cell| self.open.contains_key(&cell.request))
+    }
+
     pub fn fill(&mut self, cell: Cell, result: Result<Value, String>) {
         let Some(open) = self.open.get_mut(&cell.request) else { return };
         open.cells[cell.row] = result;

@@ -118,6 +118,7 @@ impl Live {
             self.inputs.entry(input).and_modify(|input| input.queries.retain(|other| *other != number));
         }
         self.timed.retain(|other| *other != number);
+        self.functions.abandon(number);
         self.functions.tidy();
     }
 

@@ -126,9 +126,22 @@ export class Channel {
     } finally {
       this.#isWorking = false;
     }
-    if (!this.#hasOpenCalls && this.#waiters.length > 0) this.#settle();
+    // Only after the listeners, which may fail or start further calls.
+    if (this.#waiters.length > 0) void Promise.resolve().then(() => this.#hasOpenCalls || this.#settle());
     this.#tell();
     if (failure !== undefined) throw mistake(failure);
+  }
+
+  /** Calls a listener at once, and only then those that its writes set off. @param {() => void} notice */
+  tellNow(notice) {
+    const wasTelling = this.#isTelling;
+    this.#isTelling = true;
+    try {
+      notice();
+    } finally {
+      this.#isTelling = wasTelling;
+      if (!this.#isWorking) this.#tell();
+    }
   }
 
   /** @returns {Promise<void>} */

@@ -84,7 +84,7 @@ export class View {
     const unsubscribe = () => void this.#listeners.delete(tell);
     this.#listeners.add(tell);
     try {
-      listener(given);
+      this.#channel.tellNow(() => listener(given));
     } catch (error) {
       unsubscribe();
       throw error;

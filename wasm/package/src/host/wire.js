@@ -187,7 +187,7 @@ class Reader {
     if (tag === NUMBER) return unboxed(number);
     if (tag === TEXT) return this.text.slice(this.#place, (this.#place += number | 0));
     if (tag === BOOL) return number !== 0;
-    if (tag === ERROR) return new Error("this cell could not be computed; rw.errorLog() says why");
+    if (tag === ERROR) return new Error("this cell's computation failed");
     return tag === OTHER ? revive(this.others[number]) : null;
   }
 }

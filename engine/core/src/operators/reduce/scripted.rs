@@ -12,11 +12,14 @@ use crate::context::{Context, Progress, Ticket};
 use crate::plan::{Aggregate, Script};
 use crate::state::Bag;
 
+type Changes = Vec<(Ranked, Diff)>;
+
 #[derive(Default)]
 struct Group {
     /// What the function last returned.
     state: Value,
     failure: Option<String>,
+    /// All its rows if they are stored, or else the changes that a fold has failed to take in.
     rows: Bag<Ranked>,
 }
 
@@ -24,39 +27,54 @@ pub struct Scripted {
     script: Script,
     ty: Type,
     stores_rows: bool,
+    /// Whether a fold can get over a failure by retracting.
+    retries: bool,
     groups: Vec<Group>,
-    arrived: BTreeMap<u32, Vec<(Ranked, Diff)>>,
-    asked: Vec<(Ticket, Vec<u32>)>,
+    arrived: BTreeMap<u32, Changes>,
+    asked: Vec<(Ticket, Vec<(u32, Changes)>)>,
 }
 
 impl Scripted {
     pub fn new(script: Script, aggregate: &Aggregate) -> Scripted {
         let stores_rows = matches!(script, Script::Fold { retracts: false, .. }) && !aggregate.insert_only;
+        let retries = matches!(script, Script::Fold { retracts: true, .. }) && !aggregate.insert_only;
         let ty = aggregate.ty.clone();
-        Scripted { script, ty, stores_rows, groups: Vec::new(), arrived: BTreeMap::new(), asked: Vec::new() }
+        Scripted {
+            script,
+            ty,
+            stores_rows,
+            retries,
+            groups: Vec::new(),
+            arrived: BTreeMap::new(),
+            asked: Vec::new(),
+        }
     }
 
     /// The function's two arguments for a group, unless there is nothing to ask.
-    fn arguments(&mut self, group: u32, mut rows: Vec<(Ranked, Diff)>, count: Diff) -> Option<[Value; 2]> {
+    fn arguments(&mut self, group: u32, rows: &mut Changes, count: Diff) -> Option<[Value; 2]> {
         let group = &mut self.groups[group as usize];
-        crate::state::net(&mut rows, |_| {});
+        if self.retries && !group.rows.is_empty() {
+            rows.extend(std::mem::take(&mut group.rows).iter().map(|(row, count)| (row.clone(), count)));
+            group.failure = None;
+        }
+        crate::state::net(rows, |_| {});
         let state = match self.script {
             Script::Stateful { .. } => {
-                sort::stable(&mut rows, |a, b| (a.1 > 0).cmp(&(b.1 > 0)));
+                sort::stable(rows, |a, b| (a.1 > 0).cmp(&(b.1 > 0)));
                 group.state.clone()
             }
             Script::Fold { .. } if count <= 0 => return None,
             Script::Fold { .. } => {
                 if self.stores_rows && (group.failure.is_some() || rows.iter().any(|(_, diff)| *diff < 0)) {
-                    rows = group.rows.iter().map(|(row, count)| (row.clone(), count)).collect();
+                    *rows = group.rows.iter().map(|(row, count)| (row.clone(), count)).collect();
                     (group.state, group.failure) = (Value::Null, None);
                 }
-                sort::stable(&mut rows, |a, b| (a.1 < 0).cmp(&(b.1 < 0)));
+                sort::stable(rows, |a, b| (a.1 < 0).cmp(&(b.1 < 0)));
                 Value::List(group.state.as_list().map_or(&[][..], |pair| &pair[..1]).into())
             }
         };
         let is_due = group.failure.is_none() && !rows.is_empty();
-        let rows = rows.into_iter().map(|(row, diff)| Value::List([row.value, diff.into()].into()));
+        let rows = rows.iter().map(|(row, diff)| Value::List([row.value.clone(), (*diff).into()].into()));
         is_due.then(|| [state, Value::List(rows.collect())])
     }
 }
@@ -88,30 +106,35 @@ impl Accumulator for Scripted {
             Script::Fold { function, .. } => (function, Type::Any),
         };
         let mut due = Vec::new();
-        for (group, rows) in std::mem::take(&mut self.arrived) {
+        for (group, mut rows) in std::mem::take(&mut self.arrived) {
             // A group that has been forgotten whole starts anew, and so frees its memory.
             if cx.moment().forgetting && counts[group as usize] == 0 {
                 self.clear(group);
-            } else {
-                due.extend(self.arguments(group, rows, counts[group as usize]).map(|both| (group, both)));
+            } else if let Some(both) = self.arguments(group, &mut rows, counts[group as usize]) {
+                due.push(((group, rows), both));
             }
         }
-        for due in due.chunks(BATCH_ROWS) {
+        for due in due.chunks_mut(BATCH_ROWS) {
             let column = |at: usize, ty| {
                 Arc::new(Column::from_values(ty, due.iter().map(|(_, both)| both[at].clone())))
             };
             let ticket = cx.call(function, vec![column(0, &state_type), column(1, &Type::Any)], due.len());
-            self.asked.push((ticket, due.iter().map(|(group, _)| *group).collect()));
+            self.asked.push((ticket, due.iter_mut().map(|(asked, _)| std::mem::take(asked)).collect()));
         }
         self.asked.retain(|(ticket, groups)| {
             let Some(answer) = cx.take_answer(*ticket) else { return true };
-            groups
-                .iter()
-                .zip(answer.results.values())
-                .for_each(|(&group, state)| self.groups[group as usize].state = state);
-            for Fault { row, message } in answer.faults {
-                let group = &mut self.groups[groups[row as usize] as usize];
-                (group.state, group.failure) = (Value::Null, Some(format!("the reducer failed: {message}")));
+            let mut faults: BTreeMap<_, _> =
+                answer.faults.into_iter().map(|fault| (fault.row, fault.message)).collect();
+            for (((group, changes), state), row) in groups.iter().zip(answer.results.values()).zip(0..) {
+                let group = &mut self.groups[*group as usize];
+                group.failure = faults.remove(&row).map(|message| format!("the reducer failed: {message}"));
+                match group.failure {
+                    None => group.state = state,
+                    Some(_) if self.retries => {
+                        changes.iter().for_each(|(row, diff)| _ = group.rows.add(row.clone(), *diff))
+                    }
+                    Some(_) => group.state = Value::Null,
+                }
             }
             false
         });

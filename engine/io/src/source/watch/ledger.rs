@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rillway_data::connector::{Millis, from_saved, to_saved};
 use rillway_data::{Diff, Id, Result, Value, wire};
 
-use super::{Followed, Watch};
+use super::Watch;
+use super::followed::Followed;
 use crate::files::is_gzip;
 use crate::parse::Layout;
 use crate::parse::scan::{self, count_lines};
@@ -113,6 +114,7 @@ impl Watch {
     }
 
     pub fn save(&mut self, whole: bool) -> Vec<Value> {
+        self.has_unsaved_moves = false;
         if whole {
             self.ledger = Ledger::default();
         }
@@ -152,7 +154,7 @@ impl Watch {
             match from_saved(entry)? {
                 Entry::File(serial, summary, place) => drop(files.insert(serial, (summary, place, None))),
                 Entry::Birth(serial, birth) => {
-                    drop(files.entry(serial).and_modify(|file| file.2 = Some(birth)))
+                    _ = files.entry(serial).and_modify(|file| file.2 = Some(birth))
                 }
                 Entry::Kept(serial, piece) => kept.entry(serial).or_default().push(piece.restore(&settings)?),
                 Entry::Gone(serial) => drop((files.remove(&serial), kept.remove(&serial))),

@@ -11,14 +11,12 @@ use std::sync::Arc;
 
 use rillway_data::connector::Millis;
 
-use super::Followed;
+use super::followed::{Followed, HEAD};
 use crate::files::{is_gzip, or_here};
 use crate::source::Settings;
 use crate::source::bytes::Bytes;
 use crate::{File, Stat};
 
-/// How much of a copy that is still growing must equal the start of its original.
-const HEAD: usize = 4096;
 /// How long an original may outlast the growth of its copy, which has to reach the disk first.
 const PATIENCE: Millis = 10_000;
 
@@ -49,10 +47,12 @@ fn family(path: &str) -> &str {
 /// Of a log that was rotated several times between two looks, the older parts must be read first.
 pub fn put_in_order(new: &mut [&Found], logs: &BTreeSet<Arc<str>>) {
     let is_part = |path: &str| family(path) != path && logs.contains(family(path));
-    new.sort_by_key(|(path, stat)| match is_part(path) {
-        true => (false, stat.modified, Reverse(&**path)),
-        false => (true, 0, Reverse("")),
-    });
+    new.sort_by_key(|&file| (!is_part(&file.0), is_part(&file.0).then(|| age(file))));
+}
+
+/// Orders parts oldest first. Of those within one tick of the clock, that has the highest number.
+fn age((path, stat): &Found) -> (i64, Reverse<&str>) {
+    (stat.modified, Reverse(path))
 }
 
 /// By folder and identity, the files that are named like the parts of a log. They may be outside the path.
@@ -83,6 +83,7 @@ impl<'a> Copies<'a> {
         for found in new.filter(|(path, _)| family(path) != path) {
             by_family.entry(family(&found.0)).or_default().push(found);
         }
+        by_family.values_mut().for_each(|copies| copies.sort_by_key(|&copy| age(copy)));
         Copies { by_family, before, growing: Growing::new() }
     }
 
@@ -121,7 +122,8 @@ impl<'a> Copies<'a> {
     ) -> Option<&'a Found> {
         let holds_all = |(path, _): &Found| {
             let (read, is_gzip) = (&file.records.bytes.raw, is_gzip(path));
-            Ok((was_emptied || is_gzip) && read.is_unpacked_from(&*settings.files.open(path)?, is_gzip)?)
+            let may_be_copy = was_emptied || is_gzip || family(path) == &*file.path;
+            Ok(may_be_copy && read.is_unpacked_from(&*settings.files.open(path)?, is_gzip)?)
         };
         let copy @ (path, stat) = self.take(file, holds_all)?;
         if is_gzip(path) {
