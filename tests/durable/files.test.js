@@ -4,7 +4,7 @@ import { appendFileSync, copyFileSync, renameSync, rmSync, writeFileSync } from 
 import test from "node:test";
 
 import { Folder } from "../command/support.js";
-import { succeed } from "./support.js";
+import { net, records, succeed } from "./support.js";
 
 const PERSISTENCE = `{ persistence: { path: "state" } }`;
 
@@ -13,13 +13,15 @@ function reader(t, files, path, options = {}) {
   const folder = new Folder(t, files);
   const all = { schema: { k: "string", v: "int" }, mode: "static", appendOnly: true, ...options };
   const script = `
-    const rows = await rw.io.csv.read("${path}", ${JSON.stringify(all)}).collect(${PERSISTENCE});
-    console.log(rows.map((row) => row.k + row.v).sort().join(" "));`;
-  return {
-    at: (name) => `${folder.path}/${name}`,
-    start: () => folder.start(script),
-    read: async () => (await succeed(folder.start(script))).trim(),
+    rw.io.jsonlines.write(rw.io.csv.read("${path}", ${JSON.stringify(all)}), "out.jsonl");
+    await rw.run(${PERSISTENCE});`;
+  const start = () => folder.start(script);
+  const read = async () => {
+    await succeed(start());
+    const rows = net(records(folder.read("out.jsonl"))).map((row) => JSON.parse(row));
+    return rows.map(({ k, v }) => k + v).join(" ");
   };
+  return { at: (name) => `${folder.path}/${name}`, start, read };
 }
 
 test("files that are replaced by longer copies give only their new rows", async (t) => {
@@ -65,8 +67,8 @@ test("the parts of a log that was rotated several times are read oldest first", 
 });
 
 test("so are the copies of one that was emptied each time", async (t) => {
-  const { at, read } = reader(t, { "in/a.csv": "k,v\n" }, "in", { primaryKey: ["k"] });
-  assert.equal(await read(), "");
+  const { at, read } = reader(t, { "in/a.csv": "k,v\na,1\n" }, "in", { primaryKey: ["k"] });
+  assert.equal(await read(), "a1");
   for (const part of [3, 2, 1]) writeFileSync(at(`in/a.csv.${part}`), `k,v\na,${4 - part}\nb,${4 - part}\n`);
   writeFileSync(at("in/a.csv"), "k,v\na,4\n");
   assert.equal(await read(), "a4 b3");

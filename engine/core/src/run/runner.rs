@@ -237,7 +237,6 @@ impl Runner {
     /// The numbers are: the next time that an input names (negated, as the largest wins), a [`Wish`], the clock,
     /// whether to stop, and an [`Urge`] to save.
     fn vote(&mut self, now: Millis) -> Result<Word> {
-        let urge = self.urge(now)? as i64;
         let calls = &self.shared.calls;
         let mut wish = if calls.any_untaken() {
             Wish::Run
@@ -265,6 +264,8 @@ impl Runner {
         if wish == Wish::End as i64 && earliest == i64::MIN && holds_rows() {
             wish = Wish::Close as i64;
         }
+        // Last, since a poll can bring news without rows.
+        let urge = self.urge(now)? as i64;
         Ok(Word { numbers: [earliest, wish, now, self.wants_to_stop.into(), urge], report: None })
     }
 

@@ -137,7 +137,7 @@ impl Watch {
         // For each file: how it stood, and whether it goes on, if its identity is still there.
         let (mut fates, mut vacated) = (Vec::new(), BTreeSet::new());
         for file in &mut old {
-            let (before, name) = (file.stat, file.path.clone());
+            let (before, name, birth) = (file.stat, file.path.clone(), file.birth);
             let same = unclaimed.get(&before.identity).filter(|(path, _)| file.may_be_at(&settings, path));
             let goes_on =
                 same.map(|(path, stat)| file.continues_in(&settings, path, *stat, now)).transpose()?;
@@ -145,6 +145,7 @@ impl Watch {
                 unclaimed.remove(&before.identity);
             }
             vacated.extend((goes_on != Some(true) || file.path != name).then_some(name));
+            self.has_unsaved_moves |= file.birth != birth;
             fates.push((before, goes_on));
         }
         let mut by_path: BTreeMap<&str, _> =

@@ -89,7 +89,8 @@ impl Followed {
         if stat.identity != self.stat.identity {
             self.handle = None;
         }
-        if is_changed {
+        // A file that was restored from a backup during a stop may differ in nothing else.
+        if is_changed || self.seen_at == Millis::MIN {
             self.birth = settings.files.birth(path, stat.identity);
         }
         if *self.path != *path {

@@ -93,8 +93,8 @@ wire!(struct Position { next, retractions, lines, serials });
 /// What the journal holds already.
 #[derive(Default)]
 pub struct Ledger {
-    /// With the number of kept pieces.
-    files: BTreeMap<u64, (Summary, usize)>,
+    /// With the birth, and the number of kept pieces.
+    files: BTreeMap<u64, ((Summary, Option<i64>), usize)>,
     generations: BTreeMap<String, u64>,
 }
 
@@ -126,13 +126,13 @@ impl Watch {
             let summary =
                 Summary { path, stat, origin, unpacked: file.records.unpacked, is_unread, is_broken };
             let (old, kept) = before.remove(&serial).unzip();
-            if old.as_ref() != Some(&summary) {
+            if old.is_none_or(|(old, birth)| old != summary || birth != file.birth) {
                 write(Entry::File(serial, summary.clone(), file.records.place()));
                 file.birth.into_iter().for_each(|birth| write(Entry::Birth(serial, birth)));
             }
             let new = &file.kept[kept.unwrap_or(0)..];
             new.iter().for_each(|piece| write(Entry::Kept(serial, SavedPiece::of(piece))));
-            self.ledger.files.insert(serial, (summary, file.kept.len()));
+            self.ledger.files.insert(serial, ((summary, file.birth), file.kept.len()));
         }
         before.into_keys().for_each(|serial| write(Entry::Gone(serial)));
         for (path, &generation) in &self.generations {
@@ -166,7 +166,7 @@ impl Watch {
         self.unread.clear();
         for (serial, (summary, place, birth)) in files {
             let kept = kept.remove(&serial).unwrap_or_default();
-            self.ledger.files.insert(serial, (summary.clone(), kept.len()));
+            self.ledger.files.insert(serial, ((summary.clone(), birth), kept.len()));
             let Summary { path, mut stat, origin, is_unread, is_broken, .. } = summary;
             let records = Records::at(&settings, is_gzip(&path), place)?;
             if is_unread {
