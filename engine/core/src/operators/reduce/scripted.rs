@@ -123,8 +123,8 @@ impl Accumulator for Scripted {
         }
         self.asked.retain(|(ticket, groups)| {
             let Some(answer) = cx.take_answer(*ticket) else { return true };
-            let mut faults: BTreeMap<_, _> =
-                answer.faults.into_iter().map(|fault| (fault.row, fault.message)).collect();
+            let mut faults = BTreeMap::new();
+            faults.extend(answer.faults.into_iter().map(|fault| (fault.row, fault.message)));
             for (((group, changes), state), row) in groups.iter().zip(answer.results.values()).zip(0..) {
                 let group = &mut self.groups[*group as usize];
                 group.failure = faults.remove(&row).map(|message| format!("the reducer failed: {message}"));
