@@ -11,7 +11,7 @@ use rillway_data::{Batch, Field, Options, Result, Type, Value, bail};
 use crate::claims::{Claim, Claims};
 use crate::encode::{self, Encoder, Style};
 use crate::files::{failed, is_gzip};
-use crate::source::Bytes;
+use crate::source::head;
 use crate::{File, FileKind, Files, lock};
 
 /// How many bytes a worker holds back.
@@ -75,17 +75,14 @@ impl FileOutput {
         )
     }
 
+    fn header(&self) -> Vec<u8> {
+        self.encoder.as_ref().map(Encoder::header).unwrap_or_default()
+    }
+
     /// Refuses to add rows of another shape than those that are there.
     fn check_header(&self) -> Result<()> {
-        let (header, mut found) =
-            (self.encoder.as_ref().map(Encoder::header).unwrap_or_default(), Vec::new());
-        let mut bytes = Bytes::new(is_gzip(&self.path), false);
-        let read = self
-            .files
-            .open(&self.path)
-            .and_then(|file| bytes.read(&*file, u64::MAX, header.len(), &mut found));
-        read.map_err(failed("read", &self.path))?;
-        if found != header {
+        let header = self.header();
+        if head(&*self.files, &self.path, header.len()).map_err(failed("read", &self.path))? != header {
             bail!(
                 "{} was begun with another header; undo the change to delimiter, timeColumn or diffColumn, \
                  or remove the saved state to start over",
@@ -145,7 +142,7 @@ impl Output for FileOutput {
             file.truncate(size).map_err(&cannot)?;
         }
         if size == 0 {
-            let mut header = self.encoder.as_ref().map(Encoder::header).unwrap_or_default();
+            let mut header = self.header();
             pack(&self.path, &mut header).and_then(|()| file.append(&header)).map_err(&cannot)?;
             size = header.len() as u64;
             extend_tail(&mut tail, &header);

@@ -93,6 +93,7 @@ mod tests {
     fn nothing_is_guessed() {
         assert!(read("03/04/2025", None, parse_datetime).unwrap_err().message.contains("dateOrder"));
         assert!(read("13/04/2025", Some(false), parse_datetime).is_err());
+        assert!(read("13/04/25", None, parse_datetime).is_err());
         assert!(read("3/14/25 14:30", None, parse_datetime).unwrap_err().message.contains("century"));
         assert!(read("2025/03/04 10:00", None, parse_utc).is_err());
     }

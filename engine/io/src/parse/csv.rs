@@ -128,8 +128,9 @@ impl Csv {
         (0..starts.len() - 1).find_map(|place| {
             let cell = text[cell(text, starts, place).range()].trim_ascii_start();
             let cell = cell.contains(&b'\n').then(|| String::from_utf8_lossy(cell))?;
+            let error = unquote(&cell, false).err()?;
             let name = self.places.iter().find(|named| named.1 == place).map(|named| named.0.clone());
-            Some((name, unquote(&cell, false).err()?.message))
+            Some((name, error.message))
         })
     }
 }

@@ -6,12 +6,20 @@ use flate2::bufread::GzDecoder;
 use rillway_data::wire;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::File;
+use crate::files::is_gzip;
+use crate::{File, Files};
 
 const CHUNK: usize = 32 << 10;
 const TAIL: usize = 256;
 /// The digest goes a page at a time, so that a checkpoint can hold it. The tail covers the open page.
 const PAGE: usize = 240;
+
+/// The first `len` bytes of a file's content, or all of them if it has fewer.
+pub fn head(files: &dyn Files, path: &str, len: usize) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    Bytes::new(is_gzip(path), false).read(&*files.open(path)?, u64::MAX, len, &mut head)?;
+    Ok(head)
+}
 
 pub struct Bytes {
     pub raw: Raw,

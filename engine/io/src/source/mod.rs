@@ -12,7 +12,7 @@ use std::sync::Arc;
 use rillway_data::connector::{Changes, Declared, Description, Input, Millis, Reader, Saved, Wanted};
 use rillway_data::{Field, Options, Result, Type, Value, bail};
 
-pub use self::bytes::Bytes;
+pub use self::bytes::head;
 use self::charset::Charset;
 use self::watch::Watch;
 use crate::claims::{Claim, Claims};

@@ -1,8 +1,9 @@
 //! What log rotation does besides renaming a file within the path: it moves one out of it, or makes a copy, by
 //! compressing a file or before it empties one.
 //!
-//! With `appendOnly`, such a copy is no new file. While it grows, and for a while after, neither it nor its original is read. Once the
-//! original is gone, reading goes on in the copy, if the names agree and the copy starts with all that was read.
+//! With `appendOnly`, such a copy is no new file. While it grows, and for a while after, neither it nor its original
+//! is read. Once the original is gone, reading goes on in the copy, if the names agree and the copy starts with all
+//! that was read.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,8 +14,7 @@ use rillway_data::connector::Millis;
 
 use super::followed::{Followed, HEAD};
 use crate::files::{is_gzip, or_here};
-use crate::source::Settings;
-use crate::source::bytes::Bytes;
+use crate::source::{Settings, bytes};
 use crate::{File, Stat};
 
 /// How long an original may outlast the growth of its copy, which has to reach the disk first.
@@ -47,7 +47,10 @@ fn family(path: &str) -> &str {
 /// Of a log that was rotated several times between two looks, the older parts must be read first.
 pub fn put_in_order(new: &mut [&Found], logs: &BTreeSet<Arc<str>>) {
     let is_part = |path: &str| family(path) != path && logs.contains(family(path));
-    new.sort_by_key(|&file| (!is_part(&file.0), is_part(&file.0).then(|| age(file))));
+    new.sort_by_key(|&file| {
+        let age = is_part(&file.0).then(|| age(file));
+        (age.is_none(), age)
+    });
 }
 
 /// Orders parts oldest first. Of those within one tick of the clock, that has the highest number.
@@ -98,10 +101,7 @@ impl<'a> Copies<'a> {
 
     /// A copy that is being made of a file which is still there.
     pub fn unfinished(&mut self, file: &Followed, settings: &Settings, now: Millis) -> Option<&'a Found> {
-        let head = |path: &str| {
-            let (file, mut head) = (settings.files.open(path)?, Vec::new());
-            Bytes::new(is_gzip(path), false).read(&*file, u64::MAX, HEAD, &mut head).map(|_| head)
-        };
+        let head = |path: &str| bytes::head(&*settings.files, path, HEAD);
         let is_alike = |(path, _): &Found| {
             let is_named_so = is_gzip(path) || family(path) == &*file.path;
             Ok(settings.watches && is_named_so && head(&file.path)?.starts_with(&head(path)?))
